@@ -1,0 +1,30 @@
+"""One row of the benchmark table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def close(rtol=1e-9):
+    """The usual check that two answers agree. An answer may be a number, an array or a tuple of them."""
+
+    def check(ours, theirs):
+        pairs = zip(ours, theirs, strict=True) if isinstance(ours, tuple) else [(ours, theirs)]
+        for mine, other in pairs:
+            np.testing.assert_allclose(np.asarray(mine, float), np.asarray(other, float), rtol=rtol, atol=1e-12)
+
+    return check
+
+
+@dataclass(frozen=True)
+class Case:
+    """`ours` and each of `peers` are called with the tuple that `data` returns. Peers import inside the call."""
+
+    section: str
+    name: str
+    data: Callable[[], tuple]
+    ours: Callable
+    peers: dict[str, Callable]
+    target: float | None = None  # the least ratio of the fastest peer's time to ours that we aim for
+    agree: Callable = close()

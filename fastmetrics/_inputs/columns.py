@@ -1,0 +1,219 @@
+"""Any container becomes a `Column`, without a copy; kernels get it a block at a time, in one of a few types."""
+
+import math
+import numbers as abstract
+import sys
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+ArrayLike: TypeAlias = Any  # lists, arrays, tensors and dataframe columns have no common type
+
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+EVERYTHING = slice(None)
+
+
+class LazyColumn:
+    """Rows that NumPy cannot view as they are, converted a slice at a time: chunked Arrow data, bfloat16, codes."""
+
+    def __init__(self, shape: tuple[int, ...], read: Callable[[slice], np.ndarray]) -> None:
+        self.shape, self.ndim, self._read = shape, len(shape), read
+        self.dtype = read(slice(0, 1)).dtype
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        return self._read(rows)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self._read(EVERYTHING), dtype)
+
+
+Column: TypeAlias = np.ndarray | LazyColumn
+
+
+def mapped(column: Column, convert: Callable[[np.ndarray], np.ndarray]) -> LazyColumn:
+    """`convert(column)` for a row-wise function, never held whole."""
+    return LazyColumn((len(column), *convert(column[:1]).shape[1:]), lambda rows: convert(column[rows]))
+
+
+def position(index: int, shape: tuple[int, ...]) -> str:
+    """Describe a flat index for an error message."""
+    where = tuple(int(i) for i in np.unravel_index(index, shape))
+    return f"position {where[0] if len(where) == 1 else where}"
+
+
+def missing(name: str, where: str) -> ValueError:
+    return ValueError(f"{name} has a missing value at {where}. Drop or fill such rows first.")
+
+
+def is_sparse(values: ArrayLike) -> bool:
+    sparse = sys.modules.get("scipy.sparse")  # whoever holds such a matrix has imported it
+    return sparse is not None and sparse.issparse(values)
+
+
+def from_library(values: ArrayLike, name: str) -> Any:
+    """Wrap a pandas, Polars or Arrow column or table in narwhals, checked for nulls. None for anything else."""
+    library = type(values).__module__.partition(".")[0]
+    if library in ("builtins", "numpy"):
+        return None
+    import narwhals as nw
+
+    if library == "pyarrow" and hasattr(values, "type"):
+        values = sys.modules["pyarrow"].chunked_array(values if hasattr(values, "chunks") else [values])
+    elif library == "pandas" and not hasattr(values, "iloc"):  # an index or an extension array
+        values = sys.modules["pandas"].Series(values, copy=False)
+    wrapped = nw.from_native(values, allow_series=True, pass_through=True)
+    if isinstance(wrapped, nw.Series):
+        if wrapped.null_count():
+            raise missing(name, f"position {wrapped.is_null().to_numpy().argmax()}")
+        return wrapped
+    if isinstance(wrapped, nw.DataFrame):
+        for column in wrapped.iter_columns():
+            from_library(column.to_native(), f"Column {column.name!r} of {name}")
+        return wrapped
+    return None
+
+
+def _from_tensor(tensor: Any, name: str) -> Column:
+    if tensor.device.type != "cpu":
+        raise TypeError(f"{name} is a tensor on {tensor.device}. Move it with .cpu() first.")
+    tensor = tensor.detach()
+    if tensor.is_floating_point() and tensor.element_size() < 4 and str(tensor.dtype) != "torch.float16":
+        return LazyColumn(tuple(tensor.shape), lambda rows: tensor[rows].float().numpy())  # NumPy has no bfloat16
+    return tensor.numpy()
+
+
+def _from_table(wrapped: Any) -> Column:
+    def read(rows: slice) -> np.ndarray:
+        part = wrapped if rows == EVERYTHING else wrapped[rows]
+        if len(wrapped.shape) == 1:
+            return part.to_numpy()
+        return np.array([column.to_numpy() for column in part.iter_columns()]).T
+
+    native = wrapped.to_native()
+    in_one_piece = getattr(native, "num_chunks", None) == 1 or (len(wrapped.shape) == 1 and _polars_chunks(native) == 1)
+    if in_one_piece or len(wrapped) <= 1 << 16:
+        return read(EVERYTHING)
+    lazy = LazyColumn(wrapped.shape, read)
+    return lazy if lazy.dtype.kind in "biuf" and read(slice(0, 1)).ndim == lazy.ndim else read(EVERYTHING)
+
+
+def _polars_chunks(native: Any) -> int | None:
+    return native.n_chunks() if hasattr(type(native), "n_chunks") else None
+
+
+def as_column(values: ArrayLike, name: str) -> Column:
+    """View `values` as an array of at least one dimension and any dtype. Nulls and masked entries are refused."""
+    column: Column
+    if type(values) is np.ndarray or isinstance(values, LazyColumn):
+        column = values
+    elif isinstance(values, np.ndarray):
+        if np.ma.is_masked(values):
+            where = position(int(np.ma.getmaskarray(values).argmax()), values.shape)
+            raise ValueError(f"{name} has a masked entry at {where}. Drop or fill such rows first.")
+        column = np.asarray(values)
+    elif isinstance(values, list | tuple):
+        column = _from_sequence(values, name)
+    elif hasattr(type(values), "detach"):
+        column = _from_tensor(values, name)
+    elif is_sparse(values):
+        raise TypeError(f"{name} cannot be a sparse matrix here. Pass {name}.toarray().")
+    elif hasattr(type(values), "iloc") and _numpy_backed(values):
+        column = values.to_numpy()
+    elif (wrapped := from_library(values, name)) is not None:
+        column = _from_table(wrapped)
+    else:
+        column = np.asarray(values)
+    if column.ndim == 0:
+        raise TypeError(f"{name} must be an array, a list or a column; got {type(values).__name__}.")
+    return column
+
+
+def _numpy_backed(pandas_object: Any) -> bool:
+    """Whether `to_numpy` is lossless and shows missing values as NaN or None. It is far quicker than narwhals."""
+    dtypes = {pandas_object.dtype} if pandas_object.ndim == 1 else set(pandas_object.dtypes)
+    return len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)
+
+
+def _from_sequence(values: list | tuple, name: str) -> np.ndarray:
+    try:
+        if values and isinstance(values[0], str):
+            return np.array(values, object)
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} is ragged: its rows differ in length.") from None
+    # NumPy turns [1, "a"] into text and rounds [2**63, -1] to floats. Objects keep what the user wrote.
+    if array.dtype.kind in "US" or (array.dtype.kind == "f" and isinstance(values and values[0], int)):
+        return np.array(values, object) if array.dtype.kind != "f" or abs(array).max() >= 2**53 else array
+    return array
+
+
+def is_missing(item: object) -> bool:
+    return item is None or type(item).__name__ in ("NAType", "NaTType") or (isinstance(item, float) and item != item)
+
+
+def _from_objects(objects: np.ndarray, name: str) -> np.ndarray:
+    items = objects.ravel().tolist()
+    kinds = set(map(type, items))
+    if kinds and kinds <= {np.ndarray, list}:  # a dataframe column with a vector in each row
+        return np.asarray(numbers(items, name))
+    if wrong := {kind for kind in kinds if not issubclass(kind, abstract.Real | Decimal | np.bool_)}:
+        index = next(i for i, item in enumerate(items) if type(item) in wrong)
+        if is_missing(items[index]):
+            raise missing(name, position(index, objects.shape))
+        raise TypeError(f"{name} must hold numbers, but has {items[index]!r} at {position(index, objects.shape)}.")
+    if items and all(issubclass(kind, abstract.Integral) for kind in kinds):
+        for exact in (np.int64, np.uint64):
+            if np.iinfo(exact).min <= min(items) and max(items) <= np.iinfo(exact).max:
+                return objects.astype(exact)
+    return objects.astype(np.float64)
+
+
+def numbers(values: ArrayLike, name: str) -> Column:
+    """`as_column` for bools, integers and floats. Whether they are finite is for the kernels to see."""
+    column = as_column(values, name)
+    if column.dtype.kind in "biuf":
+        return column
+    if column.dtype.kind == "O":
+        return _from_objects(np.asarray(column), name)
+    raise TypeError(f"{name} must hold real numbers; its dtype is {column.dtype}.")
+
+
+def squeezed(column: Column) -> Column:
+    """An (n, 1) column as (n,); any other as it is."""
+    if column.ndim != 2 or column.shape[1] != 1:
+        return column
+    return column[:, 0] if isinstance(column, np.ndarray) else mapped(column, lambda rows: rows[:, 0])
+
+
+def vector(values: ArrayLike, name: str) -> Column:
+    """`numbers`, one per row."""
+    column = numbers(values, name)
+    if column.ndim != 1 and (column := squeezed(column)).ndim != 1:
+        raise ValueError(f"{name} must hold one number per row; its shape is {column.shape}.")
+    return column
+
+
+def width(column: Column) -> int:
+    """How many values each row holds."""
+    return math.prod(column.shape[1:])
+
+
+def frozen(array: np.ndarray, dtype: DTypeLike | None = None) -> np.ndarray:
+    """A read-only, contiguous, aligned view or copy, so that a kernel is compiled once per dtype."""
+    view = np.ascontiguousarray(array, dtype).view()
+    if not view.flags.aligned:
+        view = view.copy()
+    view.setflags(False)
+    return view
+
+
+def floats(array: np.ndarray) -> np.ndarray:
+    """`frozen` as float32 if it is a float that narrow, else as float64. Kernels widen what they read."""
+    dtype = array.dtype
+    return frozen(array, FLOAT32 if dtype.itemsize <= 4 and dtype.kind == "f" else FLOAT64)
