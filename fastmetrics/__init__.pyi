@@ -5,3 +5,6 @@ from .warping.matrix import dtw_matrix as dtw_matrix
 from .warping.matrix import dtw_paired as dtw_paired
 from .warping.pair import dtw as dtw
 from .warping.pair import dtw_path as dtw_path
+from .warping.barycenter import dtw_barycenter as dtw_barycenter
+from .warping.neighbors import dtw_neighbors as dtw_neighbors
+from .warping.search import dtw_search as dtw_search

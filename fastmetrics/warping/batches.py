@@ -88,14 +88,8 @@ def pairs_per_task(problem: Problem, pairs: int) -> int:
     return max(wanted // lanes, 1) * lanes
 
 
-def for_each_tile(
-    problem: Problem,
-    triangle: bool,
-    progress: bool | None,
-    write: Callable[[Pairs], None] = lambda _: None,
-    collect: Callable[[Pairs], None] = lambda _: None,
-) -> None:
-    """Measure all pairs, or each pair of X once. `write` sees each tile on any thread, `collect` one at a time."""
+def for_each_tile(problem: Problem, triangle: bool, progress: bool | None, write: Callable[[Pairs], None]) -> None:
+    """Measure all pairs, or each pair of X once, and hand each tile to `write` on the thread that measured it."""
     X, Y, lanes = problem.X, problem.Y, problem.variant.lanes
     total = len(X) * (len(X) - 1) // 2 if triangle else len(X) * len(Y)
     # Series of like length share the lanes. The parallelogram is not quite symmetric, so there i < j must hold.
@@ -108,21 +102,15 @@ def for_each_tile(
     rows = min(size // columns, len(X))
     across = -(-len(Y) // columns)
 
-    def run(tile: int) -> Pairs | None:
+    def run(tile: int) -> int:
         top, left = tile // across * rows, tile % across * columns
         above = left - top if triangle else rows
         if above + columns <= 1:
-            return None
+            return 0
         xs, ys = np.empty((2, rows * columns), np.int64)
         count = list_pairs(x_order[top : top + rows], y_order[left : left + columns], above, lanes, xs, ys)
-        pairs = xs[:count], ys[:count], measure(problem, xs[:count], ys[:count])[0]
-        write(pairs)
-        return pairs
-
-    def finish(pairs: Pairs | None) -> None:
-        if pairs is not None:
-            collect(pairs)
-            bar.advance(len(pairs[0]))
+        write((xs[:count], ys[:count], measure(problem, xs[:count], ys[:count])[0]))
+        return count
 
     with Progress(progress, total, "DTW") as bar:
-        for_each(run, range(-(-len(X) // rows) * across), finish)
+        for_each(run, range(-(-len(X) // rows) * across), bar.advance)

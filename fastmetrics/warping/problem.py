@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +15,13 @@ from .._runtime.lanes import LANE_BYTES
 from .._runtime.threads import map_tasks, spans
 from .options import Options
 
-_SCAN_VALUES = 1 << 20
+SCAN_VALUES = 1 << 20
 _ROUNDING_SLACK = 1 + 1e-6  # a lower bound is summed in another order than the cost, and may round above it
 
 
 def peak_of(values: np.ndarray) -> float:
     """The largest magnitude, or infinity if a value is not finite."""
-    peaks = map_tasks(lambda part: largest_magnitude(values[part]), spans(len(values), _SCAN_VALUES))
+    peaks = map_tasks(lambda part: largest_magnitude(values[part]), spans(len(values), SCAN_VALUES))
     return max(peaks) if all(map(math.isfinite, peaks)) else math.inf
 
 
@@ -55,13 +56,22 @@ def require_squarable(group: Collection, scale: float, dtype: np.dtype = FLOAT64
         )
 
 
+def cost_limits(distances: Any, scale: float, squared: bool) -> Any:
+    with np.errstate(over="ignore", under="ignore"):
+        scaled = (distances + math.ulp(0.0)) * scale
+        return (scaled * scaled if squared else scaled) * _ROUNDING_SLACK
+
+
 class Problem:
-    def __init__(self, X: Collection, Y: Collection, options: Options, dtype: np.dtype = FLOAT64) -> None:
+    def __init__(
+        self, X: Collection, Y: Collection, options: Options, dtype: np.dtype = FLOAT64, peak: float | None = None
+    ) -> None:
+        """`peak` is the largest magnitude in either collection or more, if that is known."""
         require_same_channels(X.channels, X.name, Y.channels, Y.name)
         self.X, self.Y, self.options, self.dtype = X, Y, options, dtype
         groups = [X] if X is Y else [X, Y]
         top_exponent = TOP_EXPONENT_64 if dtype == FLOAT64 else TOP_EXPONENT_32
-        peak = max(map(checked_peak, groups))
+        peak = max(map(checked_peak, groups)) if peak is None else peak
         scale, penalty = scaled_terms.py_func(peak, options.penalty, options.squared, top_exponent)  # type: ignore[attr-defined]
         for group in groups:
             require_squarable(group, scale, dtype)
@@ -92,6 +102,4 @@ class Problem:
 
     def limits(self, distances: np.ndarray) -> np.ndarray:
         """Costs beyond which a pair is surely farther apart than `distances`."""
-        with np.errstate(over="ignore", under="ignore"):
-            scaled = (distances + math.ulp(0.0)) * self.terms.scale
-            return (scaled * scaled if self.options.squared else scaled) * _ROUNDING_SLACK
+        return cost_limits(distances, self.terms.scale, self.options.squared)

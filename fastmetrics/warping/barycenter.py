@@ -1,0 +1,127 @@
+"""The average of series under DTW."""
+
+import numpy as np
+
+from .._inputs.checks import integer, require_weights
+from .._inputs.columns import ArrayLike, frozen, vector
+from .._inputs.series import Collection, collection, stacked
+from .._kernels.dtw.average import add_along_paths
+from .._runtime.progress import Progress
+from .._runtime.threads import for_each, spans
+from .batches import Pairs, align_in_lanes, for_each_tile
+from .long_pair import LongPair
+from .options import Options, parse_options
+from .problem import Problem, alone, checked_peak, peak_of
+
+_MEDOID_SAMPLE = 24
+_TASK_CELLS = 1 << 22  # also the largest grid whose moves are held whole
+_TASK_SERIES = 16  # or a multiple. It fills the lanes of any CPU, so sums are grouped alike on all.
+
+
+def _checked_weights(weights: ArrayLike | None, count: int) -> np.ndarray:
+    if weights is None:
+        return frozen(np.ones(count))
+    given = np.asarray(vector(weights, "weights"), np.float64)
+    if len(given) != count:
+        raise ValueError(f"X has {count} series but weights has {len(given)} entries. They must pair up.")
+    require_weights(given, "weights")
+    if not given.any():
+        raise ValueError("weights must not all be zero.")
+    return frozen(given / given.max())
+
+
+def _medoid(X: Collection, weights: np.ndarray, options: Options) -> np.ndarray:
+    """Of evenly spaced series, the one with the least weighted sum of squared distances to the others."""
+    counted = np.flatnonzero(weights)
+    size = min(len(counted), _MEDOID_SAMPLE)
+    chosen = counted[np.arange(size) * len(counted) // size]
+    sample = collection([X[index] for index in chosen], "X")
+    problem, squares = Problem(sample, sample, options), np.zeros((size, size))
+    problem.require_paths()
+
+    def write(pairs: Pairs) -> None:
+        xs, ys, distances = pairs
+        squares[xs, ys] = squares[ys, xs] = (distances * problem.terms.scale) ** 2
+
+    for_each_tile(problem, True, False, write)
+    return sample[int((squares * weights[chosen]).sum(1).argmin())]
+
+
+def _improved(problem: Problem, members: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Align `members` of Y to the average in X, and move each of its points to the mean of what it was matched to."""
+    Y, length = problem.Y, problem.X.longest
+    cells = length * Y.longest * Y.channels
+    totals = np.zeros((length, Y.channels + 1))
+
+    def align(part: slice) -> np.ndarray:
+        chosen = members[part]
+        if cells > _TASK_CELLS:
+            paths = LongPair(problem, 0, chosen[0]).path()[1][None]
+        else:
+            paths = np.empty((len(chosen), length + Y.longest - 1, 2), np.int64)
+            align_in_lanes(problem, np.zeros_like(chosen), chosen, paths=paths)
+        sums = np.zeros_like(totals)
+        add_along_paths(Y.values, Y.offsets, chosen, weights, paths, problem.terms, problem.options.doubled, sums)
+        return sums
+
+    size = 1 if cells > _TASK_CELLS else max(_TASK_CELLS // (max(cells, 1024) * _TASK_SERIES), 1) * _TASK_SERIES
+    for_each(align, spans(len(members), size), lambda sums: np.add(totals, sums, out=totals))
+    return totals[:, :-1] / totals[:, -1:] / problem.terms.scale
+
+
+def dtw_barycenter(
+    X: ArrayLike,
+    *,
+    init: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    max_iter: int = 30,
+    window: int | None = None,
+    itakura: float | None = None,
+    step: str = "symmetric1",
+    penalty: float = 0.0,
+    progress: bool | None = None,
+) -> np.ndarray:
+    """Average series by DTW barycenter averaging (DBA), for the squared cost.
+
+    No round raises the weighted sum of squared distances to the average. The result is a local minimum of that sum.
+
+    Parameters
+    ----------
+    X : collection of series, as in `dtw_matrix`
+    init : array-like of shape (time,) or (time, channels), optional
+        The series to start from, which sets the length. By default the medoid of 24 evenly spaced series of `X`.
+    weights : array-like of shape (len(X),), optional
+    max_iter : int
+        The most rounds. They end sooner if the average stops changing.
+    window, itakura, step, penalty, progress
+        As in `dtw`.
+
+    Returns
+    -------
+    ndarray of shape (time,) for one channel, else (time, channels)
+
+    Examples
+    --------
+    >>> import fastmetrics as fm
+    >>> fm.dtw_barycenter([[0, 4, 0, 0], [0, 0, 6, 0]])
+    array([0., 5., 0., 0.])
+    """
+    options = parse_options(window, itakura, "squared", step, penalty, None)
+    rounds, group = integer(max_iter, "max_iter", 0), collection(X, "X")
+    shares, peak = _checked_weights(weights, len(group)), checked_peak(group)
+    average = _medoid(group, shares, options) if init is None else alone(init, "init")[0]
+    peak = max(peak, peak_of(stacked(average[None], "init").values))
+    members = np.flatnonzero(shares)
+    members = members[np.argsort(group.lengths[members], kind="stable")]
+
+    def problem() -> Problem:
+        return Problem(stacked(average[None], "init"), group, options, peak=peak)
+
+    problem().require_paths((len(average), length) for length in group.lengths[members].tolist())
+    with Progress(progress, rounds, "DBA") as bar:
+        for _ in range(rounds):
+            previous, average = average, _improved(problem(), members, shares)
+            bar.advance()
+            if np.array_equal(previous, average):
+                break
+    return np.array(average[:, 0] if group.channels == 1 else average)

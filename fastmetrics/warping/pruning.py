@@ -1,0 +1,40 @@
+"""What neighbours and search share: envelopes, and measuring the most promising pairs first."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .._inputs.series import Collection
+from .._kernels.dtw.envelope import fill_envelopes
+from .options import Options
+
+_LARGEST_ROUND = 1 << 12
+
+
+def envelopes_of(queries: Collection, rows: slice, columns: int, window: int, scale: float) -> np.ndarray:
+    """Shaped (lower and upper, queries, columns * channels)."""
+    offsets = queries.offsets[rows.start : rows.stop + 1]
+    out = np.empty((2, len(offsets) - 1, columns * queries.channels))
+    band, tails = np.empty((2, columns), np.int64), np.empty((2, queries.longest))
+    fill_envelopes(queries.values, offsets, queries.channels, window, scale, band, tails, out)
+    return out
+
+
+def excess_per_cost(options: Options, channels: int) -> float:
+    """Bounds add up channels one by one, which can exceed a Euclidean distance by this factor."""
+    return 1.0 if options.squared else math.sqrt(channels)
+
+
+def best_first(
+    items: np.ndarray,
+    first_round: int,
+    is_hopeless: Callable[[np.ndarray], np.ndarray],
+    visit: Callable[[np.ndarray], None],
+) -> None:
+    """Visit sorted items in rounds of doubling size. Each round tightens the limits that weed out the rest."""
+    size = first_round
+    while len(items):
+        visit(items[:size])
+        items, size = items[size:], max(min(2 * size, _LARGEST_ROUND), first_round)
+        items = items[~is_hopeless(items)]
