@@ -1,5 +1,8 @@
 """The average of series under DTW."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from .._inputs.checks import integer, require_weights
@@ -8,7 +11,7 @@ from .._inputs.series import Collection, collection, stacked
 from .._kernels.dtw.average import add_along_paths
 from .._runtime.progress import Progress
 from .._runtime.threads import for_each, spans
-from .batches import Pairs, align_in_lanes, for_each_tile
+from .batches import align_in_lanes
 from .long_pair import LongPair
 from .options import Options, parse_options
 from .problem import Problem, alone, checked_peak, peak_of
@@ -30,6 +33,28 @@ def _checked_weights(weights: ArrayLike | None, count: int) -> np.ndarray:
     return frozen(given / given.max())
 
 
+def _for_each_path(
+    problem: Problem,
+    xs: np.ndarray,
+    ys: np.ndarray,
+    use: Callable[[slice, np.ndarray, np.ndarray], Any],
+    collect: Callable,
+) -> None:
+    """Hand `use` the costs and backward paths of some pairs at a time, and `collect` its results in order."""
+    n, m = problem.X.longest, problem.Y.longest
+    cells = n * m * problem.Y.channels
+
+    def align(part: slice) -> Any:
+        if cells > _TASK_CELLS:
+            costs, path = LongPair(problem, xs[part.start], ys[part.start]).path()
+            return use(part, costs, path[None])
+        paths = np.empty((part.stop - part.start, n + m - 1, 2), np.int64)
+        return use(part, align_in_lanes(problem, xs[part], ys[part], paths=paths)[0], paths)
+
+    size = 1 if cells > _TASK_CELLS else max(_TASK_CELLS // (max(cells, 1024) * _TASK_SERIES), 1) * _TASK_SERIES
+    for_each(align, spans(len(xs), size), collect)
+
+
 def _medoid(X: Collection, weights: np.ndarray, options: Options) -> np.ndarray:
     """Of evenly spaced series, the one with the least weighted sum of squared distances to the others."""
     counted = np.flatnonzero(weights)
@@ -39,33 +64,27 @@ def _medoid(X: Collection, weights: np.ndarray, options: Options) -> np.ndarray:
     problem, squares = Problem(sample, sample, options), np.zeros((size, size))
     problem.require_paths()
 
-    def write(pairs: Pairs) -> None:
-        xs, ys, distances = pairs
-        squares[xs, ys] = squares[ys, xs] = (distances * problem.terms.scale) ** 2
+    xs, ys = np.ascontiguousarray(np.triu_indices(size, 1))
 
-    for_each_tile(problem, True, False, write)
+    def write(part: slice, costs: np.ndarray, _: np.ndarray) -> None:
+        squares[xs[part], ys[part]] = squares[ys[part], xs[part]] = costs
+
+    # The paths go unused, but leaving them out would mean compiling a second kernel.
+    _for_each_path(problem, xs, ys, write, lambda _: None)
     return sample[int((squares * weights[chosen]).sum(1).argmin())]
 
 
 def _improved(problem: Problem, members: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Align `members` of Y to the average in X, and move each of its points to the mean of what it was matched to."""
-    Y, length = problem.Y, problem.X.longest
-    cells = length * Y.longest * Y.channels
-    totals = np.zeros((length, Y.channels + 1))
+    Y, terms = problem.Y, problem.terms
+    totals = np.zeros((problem.X.longest, Y.channels + 1))
 
-    def align(part: slice) -> np.ndarray:
-        chosen = members[part]
-        if cells > _TASK_CELLS:
-            paths = LongPair(problem, 0, chosen[0]).path()[1][None]
-        else:
-            paths = np.empty((len(chosen), length + Y.longest - 1, 2), np.int64)
-            align_in_lanes(problem, np.zeros_like(chosen), chosen, paths=paths)
+    def add_up(part: slice, _: np.ndarray, paths: np.ndarray) -> np.ndarray:
         sums = np.zeros_like(totals)
-        add_along_paths(Y.values, Y.offsets, chosen, weights, paths, problem.terms, problem.options.doubled, sums)
+        add_along_paths(Y.values, Y.offsets, members[part], weights, paths, terms, problem.options.doubled, sums)
         return sums
 
-    size = 1 if cells > _TASK_CELLS else max(_TASK_CELLS // (max(cells, 1024) * _TASK_SERIES), 1) * _TASK_SERIES
-    for_each(align, spans(len(members), size), lambda sums: np.add(totals, sums, out=totals))
+    _for_each_path(problem, np.zeros_like(members), members, add_up, lambda sums: np.add(totals, sums, out=totals))
     return totals[:, :-1] / totals[:, -1:] / problem.terms.scale
 
 

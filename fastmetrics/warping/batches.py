@@ -33,7 +33,7 @@ def align_in_lanes(
     m = Y.longest if Y.shortest == Y.longest else int(Y.lengths[ys].max())
     variant, costs = problem.variant._replace(traced=paths is not _NO_PATHS), np.empty(len(xs))
     scratch = scratch_for(variant, problem.dtype, X.channels, n, m)
-    align_pairs = make_align_pairs(variant, limits is not _NO_LIMITS)
+    align_pairs = make_align_pairs(variant)
     x, y = (X.values, X.offsets), (Y.values, Y.offsets)
     return costs, align_pairs(x, y, xs, ys, problem.terms, limits, m, scratch, costs, paths)
 
@@ -50,7 +50,7 @@ def measure(
     problem: Problem, xs: np.ndarray, ys: np.ndarray, within: np.ndarray | None = None
 ) -> tuple[np.ndarray, float]:
     """The distances of any number of pairs, and the work done in pairs. One above `within` may be infinite."""
-    if within is None and problem.options.max_distance < math.inf and problem.dtype == np.float64:
+    if within is None and problem.options.max_distance < math.inf and problem.variant.abandons:
         within = np.full(len(xs), problem.options.max_distance)
     costs, rest, done = np.empty(len(xs)), np.arange(len(xs)), 0.0
     work = worst_work(problem)

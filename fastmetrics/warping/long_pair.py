@@ -28,7 +28,8 @@ class LongPair:
     def __init__(self, problem: Problem, i: int = 0, j: int = 0, *, free_start: bool = False) -> None:
         x, y = problem.X[i], problem.Y[j]
         self.n, self.m = n, m = len(x), len(y)
-        self.terms, self.variant = problem.terms, problem.variant._replace(lanes=LANES, free_start=free_start)
+        self.terms = problem.terms
+        self.variant = problem.options.variant(self.terms.channels)._replace(free_start=free_start)
         self.layout = layout = plan_layout.py_func(n, m, self.terms.window)  # type: ignore[attr-defined]
         size = layout.width * layout.stride
         ys, row = np.empty(size * self.terms.channels), np.full(size, np.inf)

@@ -233,7 +233,7 @@ def dtw_neighbors(
     k, available = integer(k, "k", 1), len(Y) - (X is Y)
     if k > available:
         raise ValueError(f"k is {k}, but each query has only {available} candidates.")
-    problem = Problem(X, Y, options)
+    problem = Problem(X, Y, options, pruned=True)
     problem.require_paths()
     nearest = _Nearest(problem, k)
     triangle = X is Y and not options.slope  # the parallelogram is not quite symmetric

@@ -14,14 +14,15 @@ from .._kernels.dtw.cell import UNROLLED_CHANNELS, Variant
 
 class Options(NamedTuple):
     window: int
-    slope: float
+    slope: float | None
     squared: bool
     doubled: bool
     penalty: float
     max_distance: float
 
     def variant(self, channels: int) -> Variant:
-        return Variant(self.squared, self.doubled, self.penalty > 0, channels if channels <= UNROLLED_CHANNELS else 0)
+        penalised = self.doubled or self.penalty > 0
+        return Variant(self.squared, self.doubled, penalised, channels if channels <= UNROLLED_CHANNELS else 0)
 
     def cells(self, n: int, m: int) -> int:
         """At least as many cells as the band holds."""
@@ -56,7 +57,7 @@ def _parse(window: Any, itakura: Any, cost: Any, step: Any, penalty: Any, max_di
     choice(step, "step", ("symmetric1", "symmetric2"))
     return Options(
         window=NO_WINDOW if window is None else min(integer(window, "window", 0), NO_WINDOW),
-        slope=0.0 if itakura is None else real(itakura, "itakura", 1, math.inf, "[)"),
+        slope=None if itakura is None else real(itakura, "itakura", 1, math.inf, "[)"),
         squared=cost == "squared",
         doubled=step == "symmetric2",
         penalty=real(penalty, "penalty", 0, math.inf, "[)"),

@@ -64,7 +64,14 @@ def cost_limits(distances: Any, scale: float, squared: bool) -> Any:
 
 class Problem:
     def __init__(
-        self, X: Collection, Y: Collection, options: Options, dtype: np.dtype = FLOAT64, peak: float | None = None
+        self,
+        X: Collection,
+        Y: Collection,
+        options: Options,
+        dtype: np.dtype = FLOAT64,
+        *,
+        peak: float | None = None,
+        pruned: bool = False,
     ) -> None:
         """`peak` is the largest magnitude in either collection or more, if that is known."""
         require_same_channels(X.channels, X.name, Y.channels, Y.name)
@@ -76,7 +83,8 @@ class Problem:
         for group in groups:
             require_squarable(group, scale, dtype)
         self.terms = Terms(options.window, options.slope, penalty, scale, X.channels)
-        self.variant = options.variant(X.channels)._replace(lanes=LANE_BYTES // dtype.itemsize)
+        abandons = (pruned or options.max_distance < math.inf) and dtype == FLOAT64  # float32 rounds too coarsely
+        self.variant = options.variant(X.channels)._replace(lanes=LANE_BYTES // dtype.itemsize, abandons=abandons)
 
     def require_paths(self, lengths: Iterable[tuple[int, int]] | None = None) -> None:
         """Check that the band admits a path for these pairs of lengths; by default for every pair."""

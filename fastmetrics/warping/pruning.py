@@ -16,8 +16,7 @@ def envelopes_of(queries: Collection, rows: slice, columns: int, window: int, sc
     """Shaped (lower and upper, queries, columns * channels)."""
     offsets = queries.offsets[rows.start : rows.stop + 1]
     out = np.empty((2, len(offsets) - 1, columns * queries.channels))
-    band, tails = np.empty((2, columns), np.int64), np.empty((2, queries.longest))
-    fill_envelopes(queries.values, offsets, queries.channels, window, scale, band, tails, out)
+    fill_envelopes(queries.values, offsets, queries.channels, window, scale, np.empty(queries.longest), out)
     return out
 
 

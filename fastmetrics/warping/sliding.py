@@ -120,7 +120,7 @@ class SlidingSearch:
             for part in spans(len(starts), max(_COPIED_VALUES // (self.query.values.size * LANES), 1) * LANES):
                 chosen = np.sort(starts[part])  # neighbours are alike, so their lanes give up together
                 windows = _windows(planes, chosen, self.length, self.normalize, "series")
-                problem = Problem(self.query, windows, self.options, peak=self.window_peak)
+                problem = Problem(self.query, windows, self.options, peak=self.window_peak, pruned=True)
                 indices, reach = np.arange(len(chosen)), np.full(len(chosen), shortlist.reach)
                 shortlist.offer(chosen + block.start, measure(problem, np.zeros_like(indices), indices, reach)[0])
 

@@ -36,14 +36,17 @@ def _cut_to_parallelogram(n: int, m: int, slope: float, starts: np.ndarray, stop
         starts[i] = m
 
 
+@helper
+def window_columns(n: int, m: int, window: int, i: int) -> tuple[int, int]:
+    return max(i - window - max(n - m, 0), 0), min(i + window + max(m - n, 0) + 1, m)
+
+
 @kernel
-def describe_band(n: int, m: int, window: int, slope: float, starts: np.ndarray, stops: np.ndarray) -> bool:
+def describe_band(n: int, m: int, window: int, slope: float | None, starts: np.ndarray, stops: np.ndarray) -> bool:
     """Fill in the columns of each of `n` rows, and return whether any path fits. Neither end ever moves left."""
-    behind, ahead = window + max(n - m, 0), window + max(m - n, 0)
     for i in range(n):
-        starts[unsigned(i)] = max(i - behind, 0)
-        stops[unsigned(i)] = min(i + ahead + 1, m)
-    if slope == 0:
+        starts[unsigned(i)], stops[unsigned(i)] = window_columns(n, m, window, i)
+    if slope is None:  # and the rest is not even compiled
         return True
     _cut_to_parallelogram(n, m, slope, starts, stops)
     reached = 0

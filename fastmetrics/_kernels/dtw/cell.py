@@ -31,6 +31,7 @@ class Variant(NamedTuple):
     channels: int  # 0 for any number
     lanes: int = LANES
     traced: bool = False  # moves are recorded
+    abandons: bool = False  # pairs may be given up halfway
     free_start: bool = False  # a path may start in any row
 
 
@@ -38,14 +39,14 @@ class Terms(NamedTuple):
     """What is given at run time. Kernels multiply every value by `scale`; `penalty` is already scaled."""
 
     window: int
-    slope: float  # 0 for no parallelogram
+    slope: float | None
     penalty: float
     scale: float
     channels: int
 
 
 @functools.cache
-def make_add_cost(squared: bool, known_channels: int, lanes: int) -> Compiled:
+def _make_add_cost(squared: bool, known_channels: int, lanes: int) -> Compiled:
     @helper
     def add_cost(grid: Any, i: int, y_at: int, base: Any) -> Any:
         """`base` plus the cost of matching point `i` of x with the point of y that starts at `y_at`."""
@@ -64,10 +65,7 @@ def make_add_cost(squared: bool, known_channels: int, lanes: int) -> Compiled:
 
 
 @functools.cache
-def make_cell(variant: Variant) -> Compiled:
-    squared, doubled, penalised, channels, lanes, _, free_start = variant
-    add_cost = make_add_cost(squared, channels, lanes)
-
+def _make_cell(add_cost: Compiled, doubled: bool, penalised: bool, free_start: bool) -> Compiled:
     @helper
     def cell(grid: Any, i: int, y_at: int, diagonal: Any, above: Any, left: Any) -> tuple[Any, int]:
         """A cell's accumulated cost, and the moves into it: of equals the diagonal, else the one from above."""
@@ -91,9 +89,7 @@ def make_cell(variant: Variant) -> Compiled:
 
 
 @functools.cache
-def make_origin(variant: Variant) -> Compiled:
-    doubled, add_cost = variant.doubled, make_add_cost(variant.squared, variant.channels, variant.lanes)
-
+def _make_origin(add_cost: Compiled, doubled: bool) -> Compiled:
     @helper
     def origin(grid: Any, i: int, y_at: int) -> Any:
         """The cost diagonally before the first cell, such that this cell counts once under any step pattern."""
@@ -101,6 +97,13 @@ def make_origin(variant: Variant) -> Compiled:
         return zero - add_cost(grid, i, y_at, zero) if doubled else zero
 
     return origin
+
+
+def recurrence(variant: Variant) -> tuple[Compiled, Compiled]:
+    """A variant's `cell` and `origin`."""
+    add_cost = _make_add_cost(variant.squared, variant.channels, variant.lanes)
+    cell = _make_cell(add_cost, variant.doubled, variant.penalised, variant.free_start)
+    return cell, _make_origin(add_cost, variant.doubled)
 
 
 @helper

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._runtime.jit import helper, kernel
 from ..._runtime.lanes import LANES, absolute, load, maximum, minimum, multiply_add, spread, total, unsigned
-from .band import describe_band
+from .band import window_columns
 
 
 @kernel
@@ -20,35 +20,29 @@ def fill_envelopes(
     channels: int,
     window: int,
     scale: float,
-    band: np.ndarray,
     tails: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill `out`, (lower and upper, series, columns * channels). `band` is (2, columns) and `tails` (2, longest)."""
-    columns, starts, stops = band.shape[1], band[0], band[1]
-    for series in range(len(offsets) - 1):
-        x = values[offsets[series] * channels : offsets[series + 1] * channels]
-        describe_band(columns, len(x) // channels, window, 0.0, starts, stops)
-        for channel in range(channels):
-            # The range of the rows before `middle` is looked up in `tails`; that of the later rows is running.
-            middle = seen = 0
-            low, high = np.inf, -np.inf
-            for j in range(columns):
-                if starts[j] >= middle:
-                    middle = seen = stops[j]
-                    low, high = np.inf, -np.inf
-                    for i in range(middle - 1, starts[j] - 1, -1):
-                        low, high = min(low, x[i * channels + channel]), max(high, x[i * channels + channel])
-                        tails[0, i], tails[1, i] = low, high
-                    low, high = np.inf, -np.inf
-                for i in range(seen, stops[j]):
-                    low, high = min(low, x[i * channels + channel]), max(high, x[i * channels + channel])
-                seen = stops[j]
-                out[0, series, j * channels + channel] = min(low, tails[0, starts[j]]) * scale
-                out[1, series, j * channels + channel] = max(high, tails[1, starts[j]]) * scale
-            for side in range(2):
-                out[side, series, channel - channels] = x[channel - channels] * scale
-                out[side, series, channel] = x[channel] * scale
+    """Fill `out`, (lower and upper, series, columns * channels). `tails` has room for the longest series."""
+    count, columns = len(offsets) - 1, out.shape[2] // channels
+    for task in range(2 * count * channels):
+        side, series, channel = task % 2, task // 2 % count, task // 2 // count
+        first, length = offsets[series] * channels + channel, offsets[series + 1] - offsets[series]
+        sign = -1.0 if side else 1.0  # a maximum is a minimum upside down
+        # The least of the rows before `middle` is looked up in `tails`; that of the later rows is running.
+        middle, seen, running = 0, 0, np.inf
+        for j in range(columns):
+            start, stop = window_columns(columns, length, window, j)
+            if start >= middle:
+                middle, seen, running, tail = stop, stop, np.inf, np.inf
+                for i in range(stop - 1, start - 1, -1):
+                    tail = tails[unsigned(i)] = min(tail, sign * values[unsigned(first + i * channels)])
+            if seen < stop:  # the band moves by one row at most
+                seen, running = stop, min(running, sign * values[unsigned(first + seen * channels)])
+            value = sign * min(running, tails[unsigned(start)])
+            if j == 0 or j == columns - 1:
+                value = values[unsigned(first + min(j, 1) * (length - 1) * channels)]
+            out[unsigned(side), unsigned(series), unsigned(j * channels + channel)] = value * scale
 
 
 @helper
@@ -84,16 +78,15 @@ def fill_sketches(
     Excess is convex, so that of a sketch over the sketches of an envelope is a lower bound of a lower bound.
     """
     for series in range(len(offsets) - 1):
-        start, stop, sketch = offsets[series] * channels, offsets[series + 1] * channels, out[series]
-        for channel in range(channels):
-            sketch[channel] = values[start + channel] * scale
-            if ends == 2:
-                sketch[channels + channel] = values[stop - channels + channel] * scale
-            for segment in range(segments):
-                added, at = 0.0, start + (1 + segment * span) * channels + channel
-                for point in range(span):
-                    added += values[unsigned(at + point * channels)] * scale
-                sketch[unsigned((ends + segment) * channels + channel)] = added * weight
+        start, last = offsets[series] * channels, (offsets[series + 1] - 1) * channels
+        for part in range(ends + segments):
+            is_end = part < ends
+            first = (last if part else start) if is_end else start + (1 + (part - ends) * span) * channels
+            for channel in range(channels):
+                added, at, stop = 0.0, first + channel, first + (1 if is_end else span) * channels
+                while at < stop:
+                    added, at = added + values[unsigned(at)] * scale, at + channels
+                out[unsigned(series), unsigned(part * channels + channel)] = added if is_end else added * weight
 
 
 @kernel

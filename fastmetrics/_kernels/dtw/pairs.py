@@ -19,7 +19,7 @@ from ..._runtime.lanes import (
     unsigned,
 )
 from .band import ANY_START, ANY_STOP, BOUND_KINDS, NO_WINDOW, add_lane, describe_band
-from .cell import Terms, Variant, make_origin, step_back
+from .cell import Terms, Variant, recurrence, step_back
 from .sweep import EDGE_SLOTS, ROWS, Grid, carve, edge_index, fill, make_sweep, move_index
 
 ABANDON_ROWS = 8  # between two looks at whether every lane is beyond its limit; a multiple of ROWS
@@ -91,7 +91,7 @@ def _make_loading(lanes: int) -> tuple[Compiled, Compiled, Compiled]:
         alike = True
         for lane in range(lanes):
             alike &= held[_X_LENGTH, lane] == held[_X_LENGTH, 0] and held[_Y_LENGTH, lane] == held[_Y_LENGTH, 0]
-        shared = alike or (terms.window == NO_WINDOW and terms.slope == 0)
+        shared = alike or (terms.window == NO_WINDOW and terms.slope is None)
         starts, stops = bounds[BOUND_KINDS], bounds[BOUND_KINDS + 1]
         for lane in range(1 if shared else lanes):
             n, m = held[_X_LENGTH, lane], columns if shared else held[_Y_LENGTH, lane]
@@ -109,7 +109,7 @@ def _make_abandoning(squared: bool, lanes: int) -> tuple[Compiled, Compiled]:
     ) -> None:
         """The least that the rows from each one on must cost: how far x lies outside the range of y in the band."""
         zero = spread(0.0, xs)
-        fill(out, rows * lanes, 0.0)
+        fill(out, rows, 0.0)
         for channel in range(channels):
             low = high = zero
             seen_start = seen_stop = -1
@@ -155,9 +155,9 @@ def _trace(moves: np.ndarray, lane: int, padding: int, n: int, m: int, columns: 
 
 
 @functools.cache
-def make_align_pairs(variant: Variant, limited: bool) -> Compiled:
-    lanes, traced, doubled = variant.lanes, variant.traced, variant.doubled
-    sweep, origin = make_sweep(variant), make_origin(variant)
+def make_align_pairs(variant: Variant) -> Compiled:
+    lanes, traced, doubled, abandons = variant.lanes, variant.traced, variant.doubled, variant.abandons
+    sweep, origin = make_sweep(variant), recurrence(variant)[1]
     take, pack, set_bands = _make_loading(lanes)
     bound_remainders, is_hopeless = _make_abandoning(variant.squared, lanes)
 
@@ -176,7 +176,7 @@ def make_align_pairs(variant: Variant, limited: bool) -> Compiled:
     ) -> float:
         """Fill `costs`, and `paths` if traced. Collections come as (values, offsets).
 
-        If limited, a cost above its entry in `limits` may come out as infinity. Returns the work done, in pairs.
+        A cost above its entry in `limits`, if any, may come out as infinity. Returns the work done, in pairs.
         """
         floats, bounds, held, moves = scratch
         most_rows, channels, zero = bounds.shape[1], terms.channels, np.int64(0)
@@ -187,7 +187,7 @@ def make_align_pairs(variant: Variant, limited: bool) -> Compiled:
         fences, floats = carve(floats, 2 * most_rows * lanes)
         remainders, lane_limits = carve(floats, most_rows * lanes)
         grid = Grid(xs, ys, row, edge, bounds, fences, moves, lanes, channels, terms.penalty)
-        work = 0.0
+        work, limited = 0.0, abandons and len(limits) > 0
         for first in range(0, len(costs), lanes):
             count = min(lanes, len(costs) - first)
             new_x, x_resized, n = take(x_chosen, first, x[1], held, np.int64(_X))
@@ -199,8 +199,8 @@ def make_align_pairs(variant: Variant, limited: bool) -> Compiled:
                 pack(y[0], y[1], held[_Y], terms, m, np.False_, ys)
             if x_resized or y_resized:
                 set_bands(bounds, fences, held, terms, rows, m)
-            fill(row, m * lanes, np.inf)
-            fill(edge, rows // ROWS * EDGE_SLOTS * lanes, np.inf)
+            fill(row, m, np.inf)
+            fill(edge, rows // ROWS * EDGE_SLOTS, np.inf)
             most_padding = 0
             for lane in range(lanes):
                 padding = rows - held[_X_LENGTH, lane]
@@ -209,13 +209,18 @@ def make_align_pairs(variant: Variant, limited: bool) -> Compiled:
                 edge[unsigned((edge_index(padding) - 1) * lanes + lane)] = before
                 if limited:
                     lane_limits[lane] = limits[first + min(lane, count - 1)]
-            if limited:
+            if abandons and limited:  # a constant comes first, so that other variants leave this out
                 bound_remainders(xs, ys, bounds, channels, rows, remainders)
             done = zero
             while done < rows:
                 top, done = done, min(done + ABANDON_ROWS, rows) if limited else rows
                 sweep(grid, top, done, zero, m, zero, zero, m)
-                if limited and most_padding < done < rows and is_hopeless(grid, done, remainders, lane_limits):
+                if (
+                    abandons
+                    and limited
+                    and most_padding < done < rows
+                    and is_hopeless(grid, done, remainders, lane_limits)
+                ):
                     break
             work += count * done / rows
             for lane in range(count):

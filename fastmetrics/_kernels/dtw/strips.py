@@ -10,14 +10,14 @@ depends only on the tiles above it and to its left.
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._runtime.jit import Compiled, helper, kernel
 from ..._runtime.lanes import LANES, extract, unsigned
 from .band import ANY_START, ANY_STOP, BOUND_KINDS, add_lane, describe_band
-from .cell import Terms, Variant, make_origin, step_back
+from .cell import Terms, Variant, recurrence, step_back
 from .scale import TOP_EXPONENT_64, largest_magnitude, scaled_terms
 from .sweep import EDGE_SLOTS, ROWS, Grid, carve, edge_index, fill, make_sweep, move_index
 
@@ -67,7 +67,7 @@ def plan_layout(n: int, m: int, window: int) -> Layout:
     width = min(int(math.sqrt(band / 2)) + 1, WIDEST_CHUNK)
     shift = LANES * width - m % width
     steps = (shift + m) // width
-    stride = (steps + LAG + 7) // 16 * 16 + 8  # an odd number of cache lines spreads a chunk over the cache's sets
+    stride = ((steps + 2 * LAG) // LANES | 1) * LANES  # an odd multiple spreads a chunk over the cache's sets
     return Layout(panels, height, width, shift, steps, stride, height // ROWS * EDGE_SLOTS * LANES)
 
 
@@ -103,7 +103,7 @@ def _load_panel(
 
 @functools.cache
 def make_run_tile(variant: Variant) -> Compiled:
-    sweep, origin = make_sweep(variant), make_origin(variant)
+    sweep, origin = make_sweep(variant), recurrence(variant)[1]
 
     @kernel
     def run_tile(
@@ -164,7 +164,7 @@ def trace_tile(layout: Layout, tile: Tile, moves: np.ndarray, path: np.ndarray, 
 
 def short_scratch_size(values: int, channels: int) -> int:
     """How many floats `measure_short` works in, for two series of so many `values` in all."""
-    return 7 * values + (channels + 1) * WIDEST_CHUNK * (2 * LANES + 16) + (channels + 8) * (TALLEST_STRIP + 2) * LANES
+    return 7 * values + (channels + 1) * WIDEST_CHUNK * 4 * LANES + (channels + 8) * (TALLEST_STRIP + 2) * LANES
 
 
 @functools.cache
@@ -173,7 +173,13 @@ def make_measure_short(variant: Variant) -> Compiled:
 
     @kernel
     def measure_short(
-        x: np.ndarray, y: np.ndarray, channels: int, window: int, slope: float, penalty: float, floats: Any
+        x: np.ndarray,
+        y: np.ndarray,
+        channels: int,
+        window: int,
+        slope: float | None,
+        penalty: float,
+        floats: np.ndarray,
     ) -> float:
         """A whole distance in one call, or NaN if anything is amiss: a bad or huge value, or no admissible path."""
         n, m = len(x) // channels, len(y) // channels
@@ -190,8 +196,8 @@ def make_measure_short(variant: Variant) -> Compiled:
         if not (x_peak + y_peak < np.inf and scale >= 1 and describe_band(n, m, window, slope, starts, stops)):
             return np.nan
         lay_out(y, terms, layout, ys)
-        fill(row, len(row), np.inf)
-        fill(edges, len(edges), np.inf)
+        fill(row, len(row) // LANES, np.inf)
+        fill(edges, len(edges) // LANES, np.inf)
         everything = Tile(np.int64(0), layout.panels, np.int64(0), layout.steps + layout.panels * LAG)
         sheet = Sheet(x, ys, row, edges, starts, stops, last_column)
         run_tile(sheet, terms, layout, everything, floats, bounds, band.view(np.uint32))

@@ -8,7 +8,7 @@ import numpy as np
 from ..._runtime.jit import Compiled, helper
 from ..._runtime.lanes import LANE_BYTES, if_below, load, spread, store, unsigned
 from .band import ALL_START, ALL_STOP, ANY_START, ANY_STOP
-from .cell import Variant, make_cell
+from .cell import Variant, recurrence
 
 ROWS = 4  # in a block; `advance` is written out for this many
 EDGE_SLOTS = ROWS + 1
@@ -48,15 +48,18 @@ def carve(scratch: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @helper
-def fill(array: np.ndarray, count: int, value: float) -> None:
-    for index in range(count):
-        array[unsigned(index)] = value
+def fill(array: np.ndarray, sets: int, value: float) -> None:
+    """Fill the first `sets` of lanes."""
+    for index in range(sets):
+        store(array, index * (LANE_BYTES // array.itemsize), spread(value, array))
+
+
+def make_sweep(variant: Variant) -> Compiled:
+    return _make_sweep(recurrence(variant)[0], variant.lanes, variant.traced, variant.channels)
 
 
 @functools.cache
-def make_sweep(variant: Variant) -> Compiled:
-    cell, lanes, traced, known_channels = make_cell(variant), variant.lanes, variant.traced, variant.channels
-
+def _make_sweep(cell: Compiled, lanes: int, traced: bool, known_channels: int) -> Compiled:
     @helper
     def visit(
         grid: Any, fenced: bool, i: int, j: int, y_at: int, move_at: int, diagonal: Any, above: Any, left: Any
