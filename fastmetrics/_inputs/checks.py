@@ -6,7 +6,7 @@ value and say what it is, so that good input is read once.
 
 import math
 import numbers
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sized
 from typing import Any
 
 import numpy as np
@@ -42,14 +42,25 @@ def require_weights(weights: Column | None, name: str = "sample_weight") -> None
         require(weights, name, lambda block: block >= 0, "must not be negative")
 
 
-def require_same_length(first: Column, first_name: str, second: Column, second_name: str) -> None:
+def require_rows(column: Column, name: str) -> None:
+    if 0 in column.shape:
+        raise ValueError(f"{name} is empty; its shape is {column.shape}.")
+
+
+def require_same_length(first: Sized, first_name: str, second: Sized, second_name: str) -> None:
     if len(first) != len(second):
         raise ValueError(
             f"{first_name} has {len(first)} rows but {second_name} has {len(second)}. They must be equally long."
         )
 
 
-def sample_weights(values: ArrayLike | None, like: Column, like_name: str = "y_true") -> Column | None:
+def require_same_shape(first: Column, first_name: str, second: Column, second_name: str) -> None:
+    require_same_length(first, first_name, second, second_name)
+    if first.shape != second.shape:
+        raise ValueError(f"{first_name} has shape {first.shape} but {second_name} has {second.shape}. They must agree.")
+
+
+def sample_weights(values: ArrayLike | None, like: Sized, like_name: str = "y_true") -> Column | None:
     if values is None:
         return None
     weights = vector(values, "sample_weight")

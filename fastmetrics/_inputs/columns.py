@@ -186,9 +186,7 @@ def numbers(values: ArrayLike, name: str) -> Column:
 
 def squeezed(column: Column) -> Column:
     """An (n, 1) column as (n,); any other as it is."""
-    if column.ndim != 2 or column.shape[1] != 1:
-        return column
-    return column[:, 0] if isinstance(column, np.ndarray) else mapped(column, lambda rows: rows[:, 0])
+    return column_at(column, 0) if column.ndim == 2 and column.shape[1] == 1 else column
 
 
 def vector(values: ArrayLike, name: str) -> Column:
@@ -217,3 +215,19 @@ def floats(array: np.ndarray) -> np.ndarray:
     """`frozen` as float32 if it is a float that narrow, else as float64. Kernels widen what they read."""
     dtype = array.dtype
     return frozen(array, FLOAT32 if dtype.itemsize <= 4 and dtype.kind == "f" else FLOAT64)
+
+
+def pick(column: Column, rows: slice | np.ndarray) -> np.ndarray:
+    """Some rows of a column. For a lazy one, an index array must be sorted."""
+    if isinstance(rows, slice):
+        return column[rows]
+    if isinstance(column, np.ndarray):
+        return column.take(rows, axis=0) if column.flags.c_contiguous else column[rows]
+    step = max((1 << 18) // width(column), 1)
+    cuts = np.searchsorted(rows, np.arange(0, len(column) + step, step))
+    pieces = [column[i * step : (i + 1) * step][rows[cuts[i] : cuts[i + 1]] - i * step] for i in range(len(cuts) - 1)]
+    return np.concatenate(pieces)
+
+
+def column_at(matrix: Column, index: int) -> Column:
+    return matrix[:, index] if isinstance(matrix, np.ndarray) else mapped(matrix, lambda rows: rows[:, index])

@@ -1,0 +1,111 @@
+"""Integer codes: brought into a small range, looked up and numbered, a block at a time and without sorting rows."""
+
+import numpy as np
+
+from .._kernels import codes as kernels
+from .._runtime.threads import for_each, map_tasks, spans
+from .columns import Column, frozen, mapped
+
+BLOCK_ROWS = 1 << 18
+_SMALL_SPAN = 256
+_WIDENED = {"i2": np.int32, "u2": np.int32, "u4": np.int64}
+
+
+def code_block(block: np.ndarray) -> np.ndarray:
+    """`frozen` as one of the few integer types that kernels are compiled for."""
+    dtype = block.dtype
+    if dtype.kind == "b":
+        return frozen(block).view(np.uint8)
+    if dtype.isnative and (dtype.itemsize == 1 or (dtype.itemsize > 2 and dtype.kind == "i")):
+        return frozen(block)
+    return frozen(block, _WIDENED.get(dtype.str[1:], np.int64))
+
+
+def look_up(table: np.ndarray, codes: np.ndarray, low: int = 0) -> np.ndarray:
+    """``table[codes - low]``, for codes known to be in range."""
+    out = np.empty(len(codes), table.dtype)
+    kernels.look_up(frozen(table), code_block(codes), low, out)
+    return out
+
+
+def recoded(codes: Column, table: np.ndarray) -> Column:
+    if np.array_equal(table, np.arange(len(table))):
+        return codes
+    narrow = table.astype(np.int32) if abs(table).max() < 2**31 else table
+    return mapped(codes, lambda block: look_up(narrow, block))
+
+
+def _hash_block(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    size = values.dtype.itemsize
+    words = frozen(values).view(np.uint8 if size % 4 else np.uint32 if size % 8 else np.uint64).reshape(len(values), -1)
+    codes, firsts = np.empty((2, len(values)), np.int32)
+    distinct = kernels.factorize(words, np.zeros(2 << len(values).bit_length(), np.int32), codes, firsts)
+    return codes, values[firsts[:distinct]]
+
+
+def factorize(values: Column) -> tuple[np.ndarray, np.ndarray]:
+    """Codes and the sorted distinct values, for any fixed-width dtype in which equal values have equal bytes."""
+    codes, blocks = np.empty(len(values), np.int32), spans(len(values), BLOCK_ROWS // 4)
+
+    def number(rows: slice) -> np.ndarray:
+        codes[rows], found = _hash_block(values[rows])
+        return found
+
+    found = map_tasks(number, blocks)
+    joined, distinct = _hash_block(np.concatenate(found)) if len(found) > 1 else (np.arange(len(found[0])), found[0])
+    order = np.argsort(distinct)
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    table, offsets = ranks[joined], np.cumsum([0] + [len(some) for some in found])
+
+    def renumber(block: int) -> None:
+        codes[blocks[block]] = look_up(table[offsets[block] :], codes[blocks[block]])
+
+    for_each(renumber, range(len(blocks)))
+    return codes, distinct[order]
+
+
+def compact(blocks: list[np.ndarray], segments: int = 1) -> tuple[list[np.ndarray], int, np.ndarray]:
+    """Bring code blocks into a range that a table can cover: (blocks, low, classes), where a new code c stands for
+    the old code ``classes[c - low]``. A class need not occur."""
+    ranges = [kernels.extremes(block) for block in blocks]
+    low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
+    if high - low < max(_SMALL_SPAN, 2 * len(blocks[0])) // segments or high - low < 2:
+        return blocks, low, low + np.arange(high - low + 1)
+    codes, classes = factorize(np.concatenate(blocks, dtype=np.int64))
+    return [frozen(block) for block in codes.reshape(len(blocks), -1)], 0, classes
+
+
+def distinct_codes(codes: Column) -> np.ndarray:
+    def in_block(rows: slice) -> np.ndarray:
+        (block,), low, classes = compact([code_block(codes[rows])])
+        counts = np.zeros(len(classes), np.int64)
+        kernels.count_codes(block, low, counts)
+        return classes[counts > 0]
+
+    found = map_tasks(in_block, spans(len(codes), BLOCK_ROWS))
+    return found[0] if len(found) == 1 else np.unique(np.concatenate(found))
+
+
+def positions_in(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Where each wanted value stands in the sorted array `known`, or -1."""
+    if not len(known):
+        return np.full(len(wanted), -1)
+    at = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+    return np.where(known[at] == wanted, at, -1)
+
+
+class Indexer:
+    """Turns codes into positions among `classes`, or -1. A class that no row can have is given as None."""
+
+    def __init__(self, classes: list[int | None]) -> None:
+        coded = sorted((code, at) for at, code in enumerate(classes) if code is not None)
+        self._codes = np.array([code for code, _ in coded], np.int64)
+        self._positions = np.array([at for _, at in coded] + [-1], np.int32)
+        self._identity = len(coded) if classes == list(range(len(classes))) else 0
+
+    def __call__(self, codes: np.ndarray) -> np.ndarray:
+        (block,), low, classes = compact([codes := code_block(codes)])
+        if classes[0] >= 0 and classes[-1] < self._identity:
+            return codes
+        return frozen(look_up(self._positions[positions_in(self._codes, classes)], block, low))

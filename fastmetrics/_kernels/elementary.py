@@ -1,0 +1,69 @@
+"""Logarithm and exponential as branch-free arithmetic. Numba's own call libm, which stops a loop from vectorising.
+
+They agree with libm to a few units in the last place.
+"""
+
+import math
+
+import numpy as np
+
+from .._runtime.bits import bits_of_float, float_of_bits
+from .._runtime.jit import helper
+
+# ln 2 in two parts; the first has so few bits that its product with any exponent is exact.
+_LN2_HIGH = 2977044471 / 2**32
+_LN2_LOW = 1.9082149292705877e-10
+_ONE, _ROOT_HALF, _TWO_52 = (int(np.float64(x).view(np.int64)) for x in (1.0, math.sqrt(0.5), 2.0**52))
+_MANTISSA = 2**52 - 1
+_SMALLEST_NORMAL = 2.0**-1022
+_ROUNDER = 1.5 * 2.0**52  # adding it rounds to an integer, which lands in the low bits
+_ATANH_SERIES = tuple(2 / k for k in range(3, 22, 2))
+_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(2, 14))
+
+
+@helper
+def log_of_normal(x: float) -> float:
+    """ln x for a finite x of at least 2**-1022."""
+    # x = 2**exponent * m, with m within a factor √2 of 1; ln m = 2 atanh((m - 1) / (m + 1)).
+    bits = bits_of_float(x) + (_ONE - _ROOT_HALF)
+    exponent = float_of_bits(np.int64(np.uint64(bits) >> np.uint64(52)) | _TWO_52) - (2.0**52 + 1023)
+    m = float_of_bits((bits & _MANTISSA) + _ROOT_HALF)
+    s = (m - 1.0) / (m + 1.0)
+    z, c = s * s, _ATANH_SERIES
+    zz = z * z  # two interleaved chains halve the latency
+    even = c[0] + zz * (c[2] + zz * (c[4] + zz * (c[6] + zz * c[8])))
+    odd = c[1] + zz * (c[3] + zz * (c[5] + zz * (c[7] + zz * c[9])))
+    return exponent * math.log(2.0) + s * (2.0 + z * (even + z * odd))
+
+
+@helper
+def log(x: float) -> float:
+    tiny = x < _SMALLEST_NORMAL
+    value = log_of_normal(x * (2.0**54 if tiny else 1.0)) - (54 * math.log(2.0) if tiny else 0.0)
+    value = value if x < np.inf else x
+    return value if x > 0 else (-np.inf if x == 0 else np.nan)
+
+
+@helper
+def log1p(x: float) -> float:
+    """ln(1 + x) for a finite x > -1."""
+    rounded = 1.0 + x
+    return log_of_normal(rounded) + (x - (rounded - 1.0)) / rounded
+
+
+@helper
+def _power_of_two(rounded: float) -> float:
+    return float_of_bits((bits_of_float(rounded) + 1023) << 52)
+
+
+@helper
+def exp(x: float) -> float:
+    x = -746.0 if x < -746.0 else x  # not min and max, so that NaN passes through
+    x = 710.0 if x > 710.0 else x
+    n = (x * (1 / math.log(2.0)) + _ROUNDER) - _ROUNDER
+    r = (x - n * _LN2_HIGH) - n * _LN2_LOW
+    rr, c = r * r, _EXP_SERIES
+    even = c[0] + rr * (c[2] + rr * (c[4] + rr * (c[6] + rr * (c[8] + rr * c[10]))))
+    odd = c[1] + rr * (c[3] + rr * (c[5] + rr * (c[7] + rr * (c[9] + rr * c[11]))))
+    half = n * 0.5 + _ROUNDER  # 2**n is applied in two halves, since alone it can overflow or be subnormal
+    return (1.0 + (r + rr * (even + r * odd))) * _power_of_two(half) * _power_of_two(n - (half - _ROUNDER) + _ROUNDER)

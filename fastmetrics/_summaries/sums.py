@@ -1,0 +1,137 @@
+"""Sums, maxima and moments of a per-row term.
+
+Each `of` takes (outputs, rows) blocks and also returns whether the kernel saw only finite values.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._inputs.columns import frozen
+from .._kernels import losses, sums
+from .._runtime.jit import Compiled
+from .base import Summary
+
+Array = np.ndarray
+
+
+class Sums(Summary):
+    __slots__ = ("_table",)
+
+    def __init__(self, table: Array) -> None:
+        self._table = table
+
+    @classmethod
+    def of(
+        cls, term: Compiled, parameter: Any, truth: Array, prediction: Array, weights: Array | None, bounds: Array
+    ) -> tuple["Sums", bool]:
+        table = np.empty((len(bounds) - 1, sums.FIRST_TOTAL + len(truth)))
+        return cls(table), sums.summing(term)(truth, prediction, weights, bounds, parameter, table)
+
+    @classmethod
+    def of_values(cls, values: Array, weights: Array | None, bounds: Array) -> tuple["Sums", bool]:
+        """Sum terms that are already computed, as (terms, rows)."""
+        values = frozen(values, np.float64)
+        return cls.of(losses.given, 0.0, values, values, weights, bounds)
+
+    @property
+    def rows(self) -> Array:
+        return self._table[:, sums.ROWS]
+
+    @property
+    def weight(self) -> Array:
+        return self._table[:, sums.WEIGHT]
+
+    @property
+    def totals(self) -> Array:
+        """(segments, terms)"""
+        return self._table[:, sums.FIRST_TOTAL :]
+
+    @property
+    def means(self) -> Array:
+        return self.totals / self._table[:, sums.WEIGHT : sums.WEIGHT + 1]
+
+    def merge(self, other: "Sums") -> "Sums":
+        return Sums(self._table + other._table)
+
+
+class Maximum(Summary):
+    __slots__ = ("_rows", "values")
+
+    def __init__(self, values: Array, rows: Array) -> None:
+        self.values, self._rows = values, rows
+
+    @classmethod
+    def of(
+        cls, term: Compiled, _: Any, truth: Array, prediction: Array, __: Array | None, bounds: Array
+    ) -> tuple["Maximum", bool]:
+        values = np.empty(len(bounds) - 1)
+        return cls(values, bounds[1:] - bounds[:-1]), sums.maximising(term)(truth[0], prediction[0], bounds, values)
+
+    @property
+    def weight(self) -> Array:
+        return self._rows
+
+    def merge(self, other: "Maximum") -> "Maximum":
+        return Maximum(np.maximum(self.values, other.values), self._rows + other._rows)
+
+
+class Moments(Summary):
+    """A mean and the spread about it: summed squares for a `power` of 0, or else that Tweedie deviance.
+
+    Spreads are kept centred, since raw sums of squares cancel far from zero.
+    """
+
+    __slots__ = ("_power", "_table")
+
+    def __init__(self, table: Array, power: float) -> None:
+        self._table, self._power = table, power
+
+    @staticmethod
+    def _divergence(power: float) -> Compiled | None:
+        special = {0: None, 1: losses.poisson_divergence, 2: losses.gamma_divergence}
+        return special.get(power, losses.tweedie_divergence)  # type: ignore[call-overload]
+
+    @classmethod
+    def of(
+        cls, term: Compiled, power: float, truth: Array, prediction: Array, weights: Array | None, bounds: Array
+    ) -> tuple["Moments", bool]:
+        table = np.zeros((len(bounds) - 1, len(truth), 4))
+        kernel = sums.spreading(term, cls._divergence(power))
+        return cls(table, power), kernel(truth, prediction, weights, bounds, power, table)
+
+    @property
+    def weight(self) -> Array:
+        return self._table[:, 0, sums.MASS]
+
+    @property
+    def means(self) -> Array:
+        return self._table[..., sums.ORIGIN] + self._table[..., sums.OFFSET]
+
+    @property
+    def spreads(self) -> Array:
+        """(segments, outputs)"""
+        return self._table[..., sums.SPREAD]
+
+    def merge(self, other: "Moments") -> "Moments":
+        table = self._table.copy()
+        pool = sums.pooling(self._divergence(self._power))
+        pool(table.reshape(-1, 4), frozen(other._table).reshape(-1, 4), self._power)
+        return Moments(table, self._power)
+
+
+class ScoreSums(Summary):
+    """Sums of a classifier's loss per row, with the weight of each class if that was asked for."""
+
+    __slots__ = ("class_weights", "losses", "n_classes")
+
+    def __init__(self, losses: list[Sums], class_weights: Array, n_classes: int) -> None:
+        self.losses, self.class_weights, self.n_classes = losses, class_weights, n_classes
+
+    @property
+    def weight(self) -> Array:
+        return self.losses[0].weight
+
+    def merge(self, other: "ScoreSums") -> "ScoreSums":
+        losses = [mine.merge(theirs) for mine, theirs in zip(self.losses, other.losses, strict=True)]
+        return ScoreSums(losses, self.class_weights + other.class_weights, self.n_classes)

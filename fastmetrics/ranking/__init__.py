@@ -1,0 +1,1 @@
+"""Metrics of how scores order the rows: formulas over the threshold table."""

@@ -1,0 +1,1 @@
+"""Metrics of predicted values: formulas over sums, moments and ordered values."""
