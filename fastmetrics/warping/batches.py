@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .._inputs.series import Collection
 from .._kernels.dtw.pairs import make_align_pairs, scratch_for
 from .._kernels.dtw.tiles import list_pairs
 from .._runtime.progress import Progress
 from .._runtime.threads import for_each, get_num_threads, spans
-from .long_pair import LongPair
+from .long_pair import LongPair, in_turn
 from .problem import Problem
 
 TASK_WORK = 1 << 26  # cells in one kernel call, at most
@@ -24,61 +25,66 @@ _NO_LIMITS, _NO_PATHS = np.empty(0), np.empty((0, 0, 2), np.int64)
 Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]  # indices into X, indices into Y, distances
 
 
+def _length_range(group: Collection, chosen: np.ndarray) -> tuple[int, int]:
+    if group.shortest == group.longest:
+        return group.shortest, group.longest
+    lengths = group.lengths[chosen]
+    return int(lengths.min()), int(lengths.max())
+
+
+def _shared_work(problem: Problem, xs: np.ndarray, ys: np.ndarray) -> int:
+    """The most that any of these pairs can cost if they share lanes, which all visit each other's bands."""
+    (least_n, n), (least_m, m) = _length_range(problem.X, xs), _length_range(problem.Y, ys)
+    return problem.work(n, m, n - least_n + m - least_m)
+
+
+def typical_work(problem: Problem) -> int:
+    n, m = (int(group.offsets[-1]) // len(group) for group in (problem.X, problem.Y))
+    return problem.work(n, m, (n - problem.X.shortest + m - problem.Y.shortest) // 4)
+
+
 def align_in_lanes(
     problem: Problem, xs: np.ndarray, ys: np.ndarray, limits: np.ndarray = _NO_LIMITS, paths: np.ndarray = _NO_PATHS
 ) -> tuple[np.ndarray, float]:
     """The costs of pairs, in one kernel call, and the work done in pairs."""
     X, Y = problem.X, problem.Y
-    n = X.longest if X.shortest == X.longest else int(X.lengths[xs].max())
-    m = Y.longest if Y.shortest == Y.longest else int(Y.lengths[ys].max())
+    n, m = _length_range(X, xs)[1], _length_range(Y, ys)[1]
     variant, costs = problem.variant._replace(traced=paths is not _NO_PATHS), np.empty(len(xs))
     scratch = scratch_for(variant, problem.dtype, X.channels, n, m)
-    align_pairs = make_align_pairs(variant)
     x, y = (X.values, X.offsets), (Y.values, Y.offsets)
-    return costs, align_pairs(x, y, xs, ys, problem.terms, limits, m, scratch, costs, paths)
-
-
-def worst_work(problem: Problem) -> int:
-    """The work in the largest pair, or more."""
-    X, Y = problem.X, problem.Y
-    spread = max(X.longest - Y.shortest, Y.longest - X.shortest)
-    widened = problem.options.cells(X.longest, Y.longest) + (spread > 0) * 2 * spread * min(X.longest, Y.longest)
-    return max(problem.work(X.longest, Y.longest), min(widened, X.longest * Y.longest) * X.channels)
+    return costs, make_align_pairs(variant)(x, y, xs, ys, problem.terms, limits, m, scratch, costs, paths)
 
 
 def measure(
     problem: Problem, xs: np.ndarray, ys: np.ndarray, within: np.ndarray | None = None
 ) -> tuple[np.ndarray, float]:
     """The distances of any number of pairs, and the work done in pairs. One above `within` may be infinite."""
+    if len(xs) == 0:
+        return np.empty(0, problem.dtype), 0.0
+    is_lone = len(xs) <= _FEW_PAIRS and within is None and problem.dtype == np.float64
+    most, lanes = _LONE_PAIR_WORK if is_lone else LONG_PAIR_WORK, problem.variant.lanes
     if within is None and problem.options.max_distance < math.inf and problem.variant.abandons:
         within = np.full(len(xs), problem.options.max_distance)
-    costs, rest, done = np.empty(len(xs)), np.arange(len(xs)), 0.0
-    work = worst_work(problem)
-    most = _LONE_PAIR_WORK if len(xs) <= _FEW_PAIRS and problem.dtype == np.float64 else LONG_PAIR_WORK
-    if work > most:
-        lengths = zip(problem.X.lengths[xs].tolist(), problem.Y.lengths[ys].tolist(), strict=True)
-        works = np.array([problem.work(n, m) for n, m in lengths], np.int64)
-        for pair in np.flatnonzero(works > most):
-            costs[pair] = LongPair(problem, xs[pair], ys[pair]).last_column()[-1]
-            done += 1
-        rest = np.flatnonzero(works <= most)
+    costs, work, done = np.empty(len(xs)), _shared_work(problem, xs, ys), []
 
     def run(part: slice) -> None:
-        nonlocal done
-        chosen = part if len(rest) == len(xs) else rest[part]
-        limits = _NO_LIMITS if within is None else problem.limits(within[chosen])
-        costs[chosen], pairs_done = align_in_lanes(problem, xs[chosen], ys[chosen], limits)
-        done += pairs_done
+        if work <= most or _shared_work(problem, xs[part], ys[part]) <= most:
+            limits = _NO_LIMITS if within is None else problem.limits(within[part])
+            costs[part], pairs = align_in_lanes(problem, xs[part], ys[part], limits)
+            done.append(pairs)
+        elif part.stop - part.start > 1:
+            in_turn(run, [slice(pair, pair + 1) for pair in range(part.start, part.stop)])
+        else:
+            costs[part] = LongPair(problem, xs[part.start], ys[part.start]).last_column()[-1]
+            done.append(1)
 
-    lanes = problem.variant.lanes
-    for part in spans(len(rest), max(TASK_WORK // (work * lanes), 1) * lanes):
-        for_each(run, [part])
-    return problem.distances(costs), done
+    in_turn(run, spans(len(xs), max(TASK_WORK // (work * lanes), 1) * lanes))
+    return problem.distances(costs), sum(done)
 
 
 def pairs_per_task(problem: Problem, pairs: int) -> int:
     """Enough to fill the lanes and outweigh Python, few enough to keep all threads busy."""
-    work, lanes = worst_work(problem), problem.variant.lanes
+    work, lanes = typical_work(problem), problem.variant.lanes
     if problem.work(problem.X.shortest, problem.Y.shortest) > LONG_PAIR_WORK:
         return 1
     share = pairs * work
@@ -92,10 +98,10 @@ def for_each_tile(problem: Problem, triangle: bool, progress: bool | None, write
     """Measure all pairs, or each pair of X once, and hand each tile to `write` on the thread that measured it."""
     X, Y, lanes = problem.X, problem.Y, problem.variant.lanes
     total = len(X) * (len(X) - 1) // 2 if triangle else len(X) * len(Y)
-    # Series of like length share the lanes. The parallelogram is not quite symmetric, so there i < j must hold.
+    # Series of like length share the lanes, longest first. The parallelogram is not quite symmetric: there i < j.
     by_length = not (triangle and problem.options.slope)
     x_order, y_order = (
-        np.argsort(each.lengths, kind="stable") if by_length else np.arange(len(each)) for each in (X, Y)
+        np.argsort(-each.lengths, kind="stable") if by_length else np.arange(len(each)) for each in (X, Y)
     )
     size = pairs_per_task(problem, total)
     columns = min(max(max(math.isqrt(size), size // len(X)) // lanes * lanes, lanes), size, len(Y))

@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,12 @@ _TILES_PER_SIDE = 24
 _LEAST_SHARED_CELLS = 1 << 21  # in a tile that is worth handing to another thread
 _TILES_PER_THREAD = 4  # along a row; threads wait for the first and the last
 _NO_MOVES = np.empty(0, np.uint32)
+
+
+def in_turn(task: Callable[[Any], None], items: Sequence, collect: Callable[[None], None] = lambda _: None) -> None:
+    """`for_each` on this thread. Unlike a plain loop it ends when the job around it is stopped."""
+    for item in items:
+        for_each(task, [item], collect)
 
 
 class LongPair:
@@ -85,8 +92,7 @@ class LongPair:
     def _run_waves(self, task: Callable[[Tile], None], waves: list[list[Tile]], progress: bool | None) -> None:
         with Progress(progress, sum(map(len, waves)), "DTW") as bar:
             for wave in waves:
-                for tiles in [wave] if self.shared else [[tile] for tile in wave]:
-                    for_each(task, tiles, lambda _: bar.advance())
+                (for_each if self.shared else in_turn)(task, wave, lambda _: bar.advance())
 
     def last_column(self, progress: bool | None = False) -> np.ndarray:
         """The accumulated cost at the end of y, for each row whose band reaches that far."""
@@ -128,12 +134,11 @@ class LongPair:
         moves = np.empty(self.tile_panels * self.layout.height * self.tile_steps * self.layout.width, np.uint32)
         path, at = np.empty((self.n + self.m - 1, 2), np.int64), 0
         path[0] = self.n - 1, self.m - 1
-        while at == 0 or path[at].any():
+        while True:
             tile = self._tile_of(*path[at].tolist())
             for border, copy in copies(tile):
                 border[...] = copy
-            for_each(lambda tile: self._run(tile, moves), [tile])
-            if len(path) == 1:
-                break
+            in_turn(lambda tile: self._run(tile, moves), [tile])
             at = trace_tile(self.layout, tile, moves, path, at)
-        return self.sheet.last_column[-1:], path[: at + 1]
+            if not path[at].any():
+                return self.sheet.last_column[-1:], path[: at + 1]

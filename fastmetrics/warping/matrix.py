@@ -145,7 +145,7 @@ def dtw_paired(
         raise ValueError(f"X has {len(first)} series but Y has {len(second)}. They must pair up.")
     problem = Problem(first, second, options, _precision(dtype))
     problem.require_paths(zip(map(int, first.lengths), map(int, second.lengths), strict=True))
-    order, result = np.lexsort((second.lengths, first.lengths)), np.empty(len(first), problem.dtype)
+    order, result = np.lexsort((-second.lengths, -first.lengths)), np.empty(len(first), problem.dtype)
 
     def run(part: slice) -> int:
         chosen = order[part]

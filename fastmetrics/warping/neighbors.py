@@ -17,7 +17,7 @@ from .._runtime.lanes import LANES
 from .._runtime.limits import allocate
 from .._runtime.progress import Progress
 from .._runtime.threads import for_each, get_num_threads, spans
-from .batches import LEAST_TASK_WORK, TASK_WORK, Pairs, for_each_tile, measure, worst_work
+from .batches import LEAST_TASK_WORK, TASK_WORK, Pairs, for_each_tile, measure, typical_work
 from .options import parse_options
 from .problem import Problem
 from .pruning import best_first, envelopes_of, excess_per_cost
@@ -142,7 +142,7 @@ class _Sieve:
         """Cut some queries against all candidates into blocks, at least one for each thread."""
         Y, count, threads = self.problem.Y, rows.stop - rows.start, get_num_threads()
         values = Y.longest * Y.channels
-        least = LEAST_TASK_WORK // worst_work(self.problem) + 1
+        least = LEAST_TASK_WORK // typical_work(self.problem) + 1
         width = min(
             _BLOCK_CANDIDATES, max(TASK_WORK // values, 1), max(-(-len(Y) // -(-threads // count)), least), len(Y)
         )
@@ -154,7 +154,7 @@ class _Sieve:
 
 def _prune(problem: Problem, nearest: _Nearest, matrix_share: float, progress: bool | None) -> bool:
     """Find the neighbours, or give up if a few queries show that `matrix_share` of all pairs would be quicker."""
-    count, candidates, work = len(problem.X), len(problem.Y), worst_work(problem)
+    count, candidates, work = len(problem.X), len(problem.Y), typical_work(problem)
     if count * candidates * work < _LEAST_PRUNED_WORK:
         return False
     sieve, trials, spent = _Sieve(problem, nearest), min(count // _QUERIES_PER_TRIAL, _MOST_TRIALS), 0.0

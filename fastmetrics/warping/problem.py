@@ -94,9 +94,10 @@ class Problem:
             for n, m in set(lengths):
                 self.options.band(n, m)
 
-    def work(self, n: int, m: int) -> int:
+    def work(self, n: int, m: int, widening: int = 0) -> int:
         """About what a pair costs, in cells of one channel. A row costs a few even if the band is narrow."""
-        return (self.options.cells(n, m) + 4 * (n + m)) * self.X.channels
+        cells = min(self.options.cells(n, m) + widening * n, n * m)
+        return (cells + 4 * (n + m)) * self.X.channels
 
     def distances(self, costs: np.ndarray) -> np.ndarray:
         """What users see of accumulated costs."""

@@ -40,7 +40,7 @@ def scratch_for(variant: Variant, dtype: np.dtype, channels: int, n: int, m: int
 
 
 @functools.cache
-def _make_loading(lanes: int) -> tuple[Compiled, Compiled, Compiled]:
+def _make_loading(lanes: int) -> tuple[Compiled, Compiled]:
     @helper
     def take(
         chosen: np.ndarray, first: int, offsets: np.ndarray, held: np.ndarray, side: int
@@ -84,21 +84,20 @@ def _make_loading(lanes: int) -> tuple[Compiled, Compiled, Compiled]:
             for at in range(length * channels):
                 store(out, at * lanes, spread(out[unsigned(at * lanes)], out))
 
-    @helper(inline=False)
-    def set_bands(
-        bounds: np.ndarray, fences: np.ndarray, held: np.ndarray, terms: Terms, rows: int, columns: int
-    ) -> None:
-        alike = True
-        for lane in range(lanes):
-            alike &= held[_X_LENGTH, lane] == held[_X_LENGTH, 0] and held[_Y_LENGTH, lane] == held[_Y_LENGTH, 0]
-        shared = alike or (terms.window == NO_WINDOW and terms.slope is None)
-        starts, stops = bounds[BOUND_KINDS], bounds[BOUND_KINDS + 1]
-        for lane in range(1 if shared else lanes):
-            n, m = held[_X_LENGTH, lane], columns if shared else held[_Y_LENGTH, lane]
-            describe_band(n, m, terms.window, terms.slope, starts, stops)
-            add_lane(bounds, fences, lanes, lane, starts[:n], stops[:n], n - rows, rows, np.int64(0))
+    return take, pack
 
-    return take, pack, set_bands
+
+@helper(inline=False)
+def _set_bands(bounds: np.ndarray, fences: np.ndarray, held: np.ndarray, terms: Terms, rows: int, columns: int) -> None:
+    lanes, alike = held.shape[1], True
+    for lane in range(lanes):
+        alike &= held[_X_LENGTH, lane] == held[_X_LENGTH, 0] and held[_Y_LENGTH, lane] == held[_Y_LENGTH, 0]
+    shared = alike or (terms.window == NO_WINDOW and terms.slope is None)
+    starts, stops = bounds[BOUND_KINDS], bounds[BOUND_KINDS + 1]
+    for lane in range(1 if shared else lanes):
+        n, m = held[_X_LENGTH, lane], columns if shared else held[_Y_LENGTH, lane]
+        describe_band(n, m, terms.window, terms.slope, starts, stops)
+        add_lane(bounds, fences, lanes, lane, starts[:n], stops[:n], n - rows, rows, np.int64(0))
 
 
 @functools.cache
@@ -158,7 +157,7 @@ def _trace(moves: np.ndarray, lane: int, padding: int, n: int, m: int, columns: 
 def make_align_pairs(variant: Variant) -> Compiled:
     lanes, traced, doubled, abandons = variant.lanes, variant.traced, variant.doubled, variant.abandons
     sweep, origin = make_sweep(variant), recurrence(variant)[1]
-    take, pack, set_bands = _make_loading(lanes)
+    take, pack = _make_loading(lanes)
     bound_remainders, is_hopeless = _make_abandoning(variant.squared, lanes)
 
     @kernel
@@ -198,18 +197,19 @@ def make_align_pairs(variant: Variant) -> Compiled:
             if new_y:
                 pack(y[0], y[1], held[_Y], terms, m, np.False_, ys)
             if x_resized or y_resized:
-                set_bands(bounds, fences, held, terms, rows, m)
+                _set_bands(bounds, fences, held, terms, rows, m)
             fill(row, m, np.inf)
             fill(edge, rows // ROWS * EDGE_SLOTS, np.inf)
+            fill(lane_limits, 1, -1.0)  # spare lanes are hopeless
             most_padding = 0
-            for lane in range(lanes):
-                padding = rows - held[_X_LENGTH, lane]
+            for lane in range(count):
+                padding = rows - held[_X_LENGTH, unsigned(lane)]
                 most_padding = max(most_padding, padding)
                 before = extract(origin(grid, padding, zero), lane) if doubled else 0.0
                 edge[unsigned((edge_index(padding) - 1) * lanes + lane)] = before
-                if limited:
-                    lane_limits[lane] = limits[first + min(lane, count - 1)]
-            if abandons and limited:  # a constant comes first, so that other variants leave this out
+                if abandons and limited:  # the constant comes first, so that other variants leave this out
+                    lane_limits[unsigned(lane)] = limits[unsigned(first + lane)]
+            if abandons and limited:
                 bound_remainders(xs, ys, bounds, channels, rows, remainders)
             done = zero
             while done < rows:
@@ -224,7 +224,7 @@ def make_align_pairs(variant: Variant) -> Compiled:
                     break
             work += count * done / rows
             for lane in range(count):
-                length = held[_Y_LENGTH, lane]
+                length = held[_Y_LENGTH, unsigned(lane)]
                 costs[unsigned(first + lane)] = row[unsigned((length - 1) * lanes + lane)] if done == rows else np.inf
                 if traced:
                     n = held[_X_LENGTH, lane]
