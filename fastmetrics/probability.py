@@ -38,6 +38,7 @@ def _d2_plan(
     def formula(sums: ScoreSums, undefined: Undefined) -> Array:
         shares = sums.class_weights / sums.class_weights.sum(axis=1, keepdims=True)
         scores = 1 - _loss(sums) / (shares * baseline(shares)).sum(axis=1)
+        scores[abs(scores) < 4 * losses.EPSILON] = 0  # the baseline itself, but for how the two losses were rounded
         lone = (np.count_nonzero(shares, axis=1) == 1) & (sums.losses[0].rows > 1)
         scores = undefined.replace(scores, lone, "D² is undefined when only one class occurs")
         return require_two_rows(scores, sums.losses[0].rows, undefined)

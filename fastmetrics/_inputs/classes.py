@@ -58,7 +58,7 @@ def two_classes(truth: Labels, pos_label: Label, labels: tuple[Label, ...] | Non
             require_known(truth, labels)
         if isinstance(pos_label, Positive):
             _require_sorted(labels)
-            pos_label = labels[1]
+            pos_label = _by_rule(pos_label, list(labels), truth) if pos_label is Positive.BY_CONVENTION else labels[1]
         seen = list(labels)
     elif isinstance(pos_label, Positive):
         pos_label = _by_rule(pos_label, seen, truth)

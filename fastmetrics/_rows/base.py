@@ -2,7 +2,7 @@
 
 import abc
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -46,6 +46,8 @@ class Rows(abc.ABC):
     has_classes = False
     #: The rows as the user gave them, if these are derived from them. Errors cite positions there.
     source: "Rows | None" = None
+    #: Rows of the same data and of one kind give the same summary, even if they were prepared in different ways.
+    kind: Hashable = None
     _found_valid = False
 
     def __init__(self, columns: tuple[Column, ...], weights: Column | None) -> None:
@@ -77,6 +79,10 @@ class Rows(abc.ABC):
     @property
     def can_be_weightless(self) -> bool:
         return self.weights is not None
+
+    def stricter(self, twin: "Rows") -> "Rows":
+        """Of two rows of one `kind`, those that check more."""
+        return self
 
     def weight_block(self, rows: slice | Array) -> Array | None:
         return None if self.weights is None else frozen(pick(self.weights, rows), FLOAT64)

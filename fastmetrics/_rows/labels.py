@@ -60,6 +60,7 @@ class _Counted(Rows):
 
 class LabelPairs(_Counted):
     has_classes = True
+    stands_for: frozenset[Label] = frozenset()  # the user's two classes, if they were turned into 0 and 1
     _all_classes: Array | None = None  # codes that count as present in every segment
 
     def __init__(self, truth: Labels, prediction: Labels, weights: Column | None) -> None:
@@ -115,7 +116,7 @@ class LabelPairs(_Counted):
         pass  # any integer is a label
 
     def layout(self) -> Layout:
-        return Layout("one label per row")
+        return Layout("one label per row", self.stands_for, 2)
 
 
 class LabelGrid(LabelPairs):

@@ -8,7 +8,18 @@ import numpy as np
 
 from .._inputs import checks
 from .._inputs.classes import Positive
-from .._inputs.columns import EVERYTHING, ArrayLike, Column, LazyColumn, column_at, frozen, mapped, numbers, pick
+from .._inputs.columns import (
+    EVERYTHING,
+    ArrayLike,
+    Column,
+    LazyColumn,
+    column_at,
+    frozen,
+    is_sparse,
+    mapped,
+    numbers,
+    pick,
+)
 from .._inputs.indicators import indicator_block, labels_or_indicators, require_indicators
 from .._inputs.labels import Label, Labels
 from .._kernels import rowwise, sorting
@@ -184,10 +195,10 @@ def gain_per_row(gains: Array, scores: Array, discounts: Array, share_ties: bool
     return out
 
 
-def _two_matrices(truth: Labels | Column, y_score: ArrayLike, sample_weight: ArrayLike) -> tuple:
+def _two_matrices(truth: Labels | Column, y_score: ArrayLike, sample_weight: ArrayLike, least: int = 2) -> tuple:
     scores = numbers(y_score, "y_score")
-    if isinstance(truth, Labels) or truth.ndim != 2 or truth.shape[1] < 2:
-        raise ValueError("y_true must be a matrix with a row per sample and a column for each of at least two labels.")
+    if isinstance(truth, Labels) or truth.ndim != 2 or truth.shape[1] < least:
+        raise ValueError("y_true must be a matrix with a row per sample and a column for each of several labels.")
     checks.require_rows(truth, "y_true")
     checks.require_same_shape(truth, "y_true", scores, "y_score")
     return truth, scores, checks.sample_weights(sample_weight, truth)
@@ -195,7 +206,8 @@ def _two_matrices(truth: Labels | Column, y_score: ArrayLike, sample_weight: Arr
 
 def sample_ranks(y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike, formula: RowFormula) -> Rows:
     """For `Sums` over multilabel rows."""
-    return SampleRanks(*_two_matrices(labels_or_indicators(y_true, "y_true"), y_score, sample_weight), formula)
+    truth = (labels_or_indicators if is_sparse(y_true) else numbers)(y_true, "y_true")
+    return SampleRanks(*_two_matrices(truth, y_score, sample_weight, least=1), formula)
 
 
 def gain_ranks(
@@ -211,7 +223,7 @@ class MatrixOptions(NamedTuple):
     average: str | None
     per_sample: RowFormula
     strategy: str  # for multiclass input: "ovr" or "ovo"
-    objection: str | None  # why the options do not suit multiclass input
+    objection: tuple[type[Exception], str] | None  # why the options do not suit multiclass input
     probabilities: bool
     labels: tuple[Label, ...] | None
 
@@ -235,7 +247,7 @@ def any_ranks(
         return LabelRanks(*matrices, pooled=options.average == "micro")
     refuse_two_columns(scores, "y_score")
     if options.objection:
-        raise ValueError(options.objection)
+        raise options.objection[0](options.objection[1])
     scoring = Scoring("y_score", (), rowwise.nothing, False, weigh_classes=True)
     weights = checks.sample_weights(sample_weight, truth)
     whole = ScorePerClass(truth, scores, weights, scoring._replace(probabilities=options.probabilities), options.labels)

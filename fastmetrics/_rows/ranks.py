@@ -104,7 +104,7 @@ class BinaryRanks(RankRows):
     """The user's own two columns."""
 
     def __init__(self, truth: Labels, scores: Column, weights: Column | None, pos_label: Label, strict: bool) -> None:
-        self.truth, self._labels = truth, frozenset[Label]()
+        self.truth, self._labels, self.kind = truth, frozenset[Label](), (BinaryRanks, pos_label)
         if strict:
             classes, self._labels = two_classes(truth, pos_label)
         elif pos_label is None:  # only the distinct scores are wanted
@@ -114,6 +114,9 @@ class BinaryRanks(RankRows):
         else:
             raise ValueError(f"pos_label={pos_label!r} cannot be one of the labels in y_true, which are integers.")
         super().__init__((truth.codes, scores), weights, classes, strict)
+
+    def stricter(self, twin: Rows) -> Rows:
+        return self if self._strict else twin
 
     def check_values(self) -> None:
         checks.require_finite(self.columns[1], "y_score")

@@ -9,7 +9,7 @@ from .._inputs.classes import Positive, column_classes, require_known, require_t
 from .._inputs.codes import Indexer, code_block
 from .._inputs.columns import ArrayLike, Column, floats, mapped, numbers, squeezed
 from .._inputs.indicators import labels_or_indicators, require_indicators
-from .._inputs.labels import Label, Labels, label_list
+from .._inputs.labels import Label, Labels, as_labels, label_list
 from .._kernels import losses, rowwise
 from .._runtime.jit import Compiled
 from .._summaries.sums import ScoreSums, Sums
@@ -153,6 +153,8 @@ def score_losses(
         return OneScore(truth, scores, weights, scoring, pos_label, labels)
     if not scoring.probabilities:
         refuse_two_columns(scores, scoring.argument)
+    if scoring.weigh_classes and labels is None and len(truth) == 1:  # D² is undefined, whichever class this is
+        truth, labels = as_labels([0], "y_true"), tuple(range(scores.shape[1]))
     return ScorePerClass(truth, scores, weights, scoring, labels)
 
 

@@ -94,8 +94,7 @@ class _Area(NamedTuple):
                 shares = _shares_of_pairs(whole.class_weights, average, undefined)
             elif average != "weighted":
                 shares = np.ones(shares.shape)
-            # A table with no share in any segment must not warn.
-            heard = [undefined if own.any() else Undefined() for own in shares.T]
+            heard = [Undefined() if pairwise and not own.any() else undefined for own in shares.T]
             values = np.stack([of_table(*each) for each in zip(tables, heard, strict=True)], axis=1)
             if average is None:
                 return values
@@ -115,13 +114,18 @@ def _shares_of_pairs(class_weights: Array, average: str | None, undefined: Undef
 _AVERAGE_PRECISION = _Area(precision_area, (), "Average precision is undefined without positives", 0.0)
 
 
-def _multiclass_objection(average: str | None, multi_class: str, max_fpr: float) -> str | None:
+def _multiclass_objection(average: str | None, multi_class: str, max_fpr: float) -> tuple[type[Exception], str] | None:
     if multi_class == "raise":
-        return "y_score has a column per class. Choose multi_class='ovr' (one against the rest) or 'ovo' (by pairs)."
+        return (
+            ValueError,
+            "y_score has a column per class. Choose multi_class='ovr' (against the rest) or 'ovo' (pairs).",
+        )
     if max_fpr != 1:
-        return "max_fpr is for binary and multilabel input, not for multiclass."
-    if average == "samples" or (multi_class == "ovo" and average in ("micro", None)):
-        return f"average={average!r} has no meaning with multi_class={multi_class!r}."
+        return ValueError, "max_fpr is for binary and multilabel input, not for multiclass."
+    if average is None and multi_class == "ovo":
+        return NotImplementedError, "multi_class='ovo' gives no value per class. Choose average='macro' or 'weighted'."
+    if average == "samples" or (multi_class == "ovo" and average == "micro"):
+        return ValueError, f"average={average!r} has no meaning with multi_class={multi_class!r}."
     return None
 
 
