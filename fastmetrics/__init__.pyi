@@ -62,3 +62,14 @@ from .regression.explained import explained_variance_score as explained_variance
 from .regression.explained import d2_tweedie_score as d2_tweedie_score
 from .regression.explained import d2_pinball_score as d2_pinball_score
 from .regression.explained import d2_absolute_error_score as d2_absolute_error_score
+from .information import aic as aic
+from .information import aicc as aicc
+from .information import bic as bic
+from .information import gaussian_log_likelihood as gaussian_log_likelihood
+from .information import waic as waic
+from .language import perplexity as perplexity
+from .language import token_perplexity as token_perplexity
+from .bandits import regret as regret
+from .bandits import regret_curve as regret_curve
+from .bandits import pseudo_regret as pseudo_regret
+from .bandits import pseudo_regret_curve as pseudo_regret_curve
