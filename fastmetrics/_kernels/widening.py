@@ -52,7 +52,9 @@ def widened(_: Any, value: Any) -> Any:
     """A float of any width as float64."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return args[0] if value == types.float64 else builder.fpext(_as_float32(builder, *args, value), ir.DoubleType())
+        if value == types.float64:
+            return args[0]
+        return builder.fpext(_as_float32(builder, args[0], value), ir.DoubleType())
 
     return types.float64(value), emit
 

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -52,7 +53,7 @@ class Lines:
         reach = sum((count - 1) * stride for count, stride in zip(array.shape, array.strides, strict=True))
         return frozen(as_strided(array, (reach // size + 1,), (size,)).view(dtype))
 
-    def _index(self, lines: slice) -> tuple[Array, ...]:
+    def _index(self, lines: slice) -> tuple[Any, ...]:
         return np.unravel_index(np.arange(lines.start, lines.stop), self.column.shape[:-1])
 
     def read(self, lines: slice, part: slice = EVERYTHING) -> Array:
