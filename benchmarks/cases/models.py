@@ -31,9 +31,12 @@ def criterion(name, count):
 
         return getattr(eval_measures, name)(fit, n, k)
 
-    return Case(
-        CRITERIA, f"{name}, {count:,} model{'s' * (count > 1)}", fits(count), ours, {"statsmodels": statsmodels}
-    )
+    def numpy_aicc(fit, k, n):
+        return 2 * k * n / (n - k - 1) - 2 * fit
+
+    # The AICc of statsmodels takes one model at a time.
+    peers = {"numpy": numpy_aicc} if name == "aicc" and count > 1 else {"statsmodels": statsmodels}
+    return Case(CRITERIA, f"{name}, {count:,} model{'s' * (count > 1)}", fits(count), ours, peers)
 
 
 def gaussian(rows, target):
