@@ -75,6 +75,20 @@ y_proba : array-like of shape (n,) or (n, classes)
     Each goes to the metrics that accept it. With ``threshold=``, predictions are scores, and metrics of labels
     see 1 where ``score >= threshold`` and where the truth is the positive class. Scores need ``pos_label=``
     unless the labels are 0 and 1, or -1 and 1.""",
+    "resampling": """confidence_level : float, default 0.95
+    How often such intervals should hold the truth.
+n_resamples : int, default 2000
+    For a bootstrap.
+clusters : array-like of shape (n,), optional
+    A key such as the patient or the customer. Rows that share it are resampled together.
+sample_weight : array-like of shape (n,), optional
+    Sampling weights, which travel with their rows. Their scale does not matter.
+rng : int or numpy.random.Generator, optional
+    One seed gives the same result on any number of threads.""",
+    "bins": """n_bins : int, default 10
+    At most this many; empty bins are left out.
+strategy : {"quantile", "uniform"}
+    Bins of about equal weight, which suit rare positives, or of equal width. Equal scores share a bin.""",
     "progress": """progress : bool, optional
     Show a progress bar. By default one appears after two seconds, on a terminal or in a notebook.""",
 }

@@ -25,11 +25,19 @@ Array = np.ndarray
 Formula = Callable[[Any, Undefined], Any]
 
 
+class Proportion(NamedTuple):
+    """Successes in independent trials, of whose share the metric is a rising function."""
+
+    successes: Array
+    trials: Array
+    to_metric: Callable[[float], float] = float
+
+
 class Plan(Generic[Result]):
     """The rows are ``prepare(*data, *options)``. Plans with equal `prepare` and `options` can share a summary.
 
     Making a plan checks the options but never looks at the data, which a driver may leave as None.
-    A metric that is a share of the rows also says of what: `proportion` gives (successes, trials), or None.
+    A metric that is a share of the rows also says of what: `proportion` gives that from the summary, or None.
     """
 
     __slots__ = ("data", "formula", "options", "prepare", "proportion")
@@ -40,7 +48,7 @@ class Plan(Generic[Result]):
         data: tuple,
         options: tuple,
         formula: Formula,
-        proportion: Callable[[Any], tuple[Array, Array] | None] | None = None,
+        proportion: Callable[[Any], Proportion | None] | None = None,
     ) -> None:
         self.prepare, self.data, self.options = prepare, data, options
         self.formula, self.proportion = formula, proportion

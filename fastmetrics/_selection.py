@@ -1,6 +1,7 @@
 """The `metrics` and `**options` that a driver is given, as plans that share their rows where they can."""
 
 import inspect
+import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
@@ -31,7 +32,7 @@ class Measure:
     def __init__(self, function: Callable, options: Mapping[str, Any]) -> None:
         if not callable(function):
             raise TypeError(f"A metric must be a function, such as fastmetrics.f1_score; got {function!r}.")
-        self.function = function
+        self.function, self._one_at_a_time = function, threading.Lock()
         self.traits, own = unwrapped(function, {})
         self._parameters = inspect.signature(self.traits.plan if self.traits else function).parameters
         self.takes = self.traits.takes if self.traits else self._guess_what_it_takes()
@@ -61,10 +62,18 @@ class Measure:
         return self.traits.plan(*([y_true] if one_array else [y_true, y_pred]), **self.options, **data)
 
     def _call(self, rows: KeptRows, undefined: Undefined) -> np.ndarray | Whole:
-        results = rows.call(self.function, self.options)
+        with self._one_at_a_time:  # nothing says that it is safe in threads
+            results = rows.call(self.function, self.options)
         if len(results) == 1 and not undefined.as_nan and not isinstance(results[0], float):
             return Whole(results[0])
         return np.array(results, np.float64)
+
+    def numbers(self, summary: Summary, undefined: Undefined) -> np.ndarray:
+        """One number for each segment."""
+        values = self.plan.evaluate(summary, undefined)
+        if not isinstance(values, np.ndarray) or values.ndim != 1:
+            raise ValueError(f"{_name(self.function)} must give a single number here. Choose an average, or one class.")
+        return values
 
     def _at_threshold(self, threshold: float, pos_label: Any) -> Plan:
         checks.real(threshold, "threshold")
@@ -115,7 +124,7 @@ class Selection:
         for keys, weighted in self._alike:
             rows = self.measures[keys[0]].rows(y_true, y_pred, sample_weight if weighted else None, data)
             if (twin := shared.get(kind := rows.kind or keys)) is not None:
-                keys, rows = twin[0] + keys, rows.stricter(twin[1])
+                keys, rows = twin[0] + keys, max(rows, twin[1], key=lambda each: each.strictness)
             shared[kind] = keys, rows
         return dict(shared.values())
 

@@ -9,7 +9,7 @@ from ._inputs.classes import Positive
 from ._inputs.columns import ArrayLike
 from ._inputs.labels import Label, label_list
 from ._kernels import losses, rowwise
-from ._plan import Plan, metric
+from ._plan import Plan, Proportion, metric
 from ._rows.scores import Scoring, or_else, score_losses
 from ._summaries.sums import ScoreSums
 from ._undefined import Undefined, warn
@@ -275,5 +275,5 @@ def top_k_accuracy_score(
         (y_true, y_score, sample_weight),
         options,
         formula,
-        lambda sums: (hits(sums), sums.weight) if normalize else None,
+        lambda sums: Proportion(hits(sums), sums.weight) if normalize else None,
     )

@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .._runtime.threads import for_each, spans
+
 ArrayLike: TypeAlias = Any  # lists, arrays, tensors and dataframe columns have no common type
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
@@ -221,9 +223,13 @@ def pick(column: Column, rows: slice | np.ndarray) -> np.ndarray:
     """Some rows of a column. For a lazy one, an index array must be sorted."""
     if isinstance(rows, slice):
         return column[rows]
-    if isinstance(column, np.ndarray):
-        return column.take(rows, axis=0) if column.flags.c_contiguous else column[rows]
     step = max((1 << 18) // width(column), 1)
+    if isinstance(column, np.ndarray):
+        if len(rows) <= step:
+            return column.take(rows, axis=0) if column.flags.c_contiguous else column[rows]
+        picked = np.empty((len(rows), *column.shape[1:]), column.dtype)
+        for_each(lambda some: picked.__setitem__(some, pick(column, rows[some])), spans(len(rows), step))
+        return picked
     cuts = np.searchsorted(rows, np.arange(0, len(column) + step, step))
     pieces = [column[i * step : (i + 1) * step][rows[cuts[i] : cuts[i + 1]] - i * step] for i in range(len(cuts) - 1)]
     return np.concatenate(pieces)

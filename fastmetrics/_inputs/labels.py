@@ -104,7 +104,8 @@ def _from_fixed_width(column: Column, name: str) -> Labels:
     return Labels(name, codes, np.dtype(object), distinct.astype(object))
 
 
-def _from_objects(column: Column, name: str) -> Labels:
+def number_objects(column: Column, name: str) -> tuple[np.ndarray, list[Label]]:
+    """Codes and the distinct objects, in order of appearance."""
     numbering: dict[Label, int] = collections.defaultdict(itertools.count().__next__)
     codes = np.empty(len(column), np.int32)
     try:
@@ -112,7 +113,11 @@ def _from_objects(column: Column, name: str) -> Labels:
             codes[rows] = np.fromiter(map(numbering.__getitem__, column[rows].tolist()), np.int32)
     except TypeError:
         raise TypeError(f"{name} must hold one label per row. For several, use a matrix of 0s and 1s.") from None
-    distinct = [label.item() if isinstance(label, np.generic) else label for label in numbering]
+    return codes, [label.item() if isinstance(label, np.generic) else label for label in numbering]
+
+
+def _from_objects(column: Column, name: str) -> Labels:
+    codes, distinct = number_objects(column, name)
     for code, label in enumerate(distinct):
         if problem := _problem_with(label, distinct[0]):
             where = f"position {(codes == code).argmax()}"

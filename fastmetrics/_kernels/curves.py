@@ -109,3 +109,83 @@ def first_beyond(keys: Array, weights: Array, bounds: Array, above: Array, marks
                     out[segment, mark] = keys[i]
                     if running > marks[segment, mark]:
                         break
+
+
+@kernel
+def placements(negatives: Array, positives: Array, above: Array, totals: Array, out: Array) -> None:
+    """DeLong's placements, (entries, 2): the share of the other class that a negative and a positive beat."""
+    fp, tp, per_negative, per_positive = above[0], above[1], 1 / totals[0], 1 / totals[1]
+    for i in range(len(negatives)):
+        out[i, 0] = (tp + positives[i] / 2) * per_positive
+        out[i, 1] = (totals[0] - fp - negatives[i] / 2) * per_negative
+        fp += negatives[i]
+        tp += positives[i]
+
+
+@kernel
+def bin_sums(
+    scores: Array,
+    negatives: Array,
+    positives: Array,
+    bounds: Array,
+    above: Array,
+    totals: Array,
+    edges: Array,
+    by_weight: bool,
+    out: Array,
+) -> None:
+    """Fill (segments, bins, 4) with each bin's weight, positive weight, weighted scores and lowest score.
+
+    An entry lies above an edge if its score does or, `by_weight`, if the weight below it is at least that share.
+    """
+    for segment in range(len(out)):
+        total = totals[segment, 0] + totals[segment, 1]
+        below, own = total - above[segment, 0] - above[segment, 1], len(edges)
+        for i in range(bounds[segment], bounds[segment + 1]):
+            weight = negatives[i] + positives[i]
+            below -= weight
+            while own and (below < (edges[own - 1] - 2.0**-40) * total if by_weight else scores[i] <= edges[own - 1]):
+                own -= 1
+            if weight > 0:
+                sums = out[segment, own]
+                sums[0] += weight
+                sums[1] += positives[i]
+                sums[2] += weight * scores[i]
+                sums[3] = scores[i]
+
+
+@kernel
+def sum_gaps(first: Array, second: Array, cells: Array, out: Array) -> None:
+    """Fill (3, class) with the count, the sum and the squares of ``first - second[cells]``."""
+    rows = total = squares = positive_rows = positive_total = positive_squares = 0.0
+    for i in range(len(cells)):
+        gap, positive = first[i] - second[np.uint64(cells[i])], np.float64(cells[i] & 1)
+        rows, total, squares = rows + (1 - positive), total + gap * (1 - positive), squares + gap * gap * (1 - positive)
+        positive_rows += positive
+        positive_total += gap * positive
+        positive_squares += gap * gap * positive
+    out[0, 0], out[1, 0], out[2, 0] = rows, total, squares
+    out[0, 1], out[1, 1], out[2, 1] = positive_rows, positive_total, positive_squares
+
+
+@kernel
+def precision_influence(negatives: Array, positives: Array, through: Array, area: float, out: Array) -> None:
+    """How one more row would move average precision, times the positives, as far as this stretch can tell.
+
+    Fills (4, class) with the rows, the sum and the squares of that influence, and what it adds to all higher rows'.
+    """
+    fp, tp, on_negative, on_positive = through[0], through[1], 0.0, 0.0
+    for i in range(len(negatives) - 1, -1, -1):
+        per_alert = 1 / (tp + fp)
+        on_negative -= positives[i] * tp * per_alert * per_alert
+        on_positive += positives[i] * fp * per_alert * per_alert
+        for side, weight, influence in (
+            (0, negatives[i], on_negative),
+            (1, positives[i], on_positive + tp * per_alert - area),
+        ):
+            out[0, side] += weight
+            out[1, side] += weight * influence
+            out[2, side] += weight * influence * influence
+        fp -= negatives[i]
+        tp -= positives[i]
+    out[3, 0], out[3, 1] = on_negative, on_positive

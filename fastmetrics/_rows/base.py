@@ -48,6 +48,8 @@ class Rows(abc.ABC):
     source: "Rows | None" = None
     #: Rows of the same data and of one kind give the same summary, even if they were prepared in different ways.
     kind: Hashable = None
+    #: Of several rows of one kind, those that check the most are used.
+    strictness = 0
     _found_valid = False
 
     def __init__(self, columns: tuple[Column, ...], weights: Column | None) -> None:
@@ -79,10 +81,6 @@ class Rows(abc.ABC):
     @property
     def can_be_weightless(self) -> bool:
         return self.weights is not None
-
-    def stricter(self, twin: "Rows") -> "Rows":
-        """Of two rows of one `kind`, those that check more."""
-        return self
 
     def weight_block(self, rows: slice | Array) -> Array | None:
         return None if self.weights is None else frozen(pick(self.weights, rows), FLOAT64)

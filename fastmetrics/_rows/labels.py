@@ -103,15 +103,6 @@ class LabelPairs(_Counted):
     def segment_cost(self) -> int:
         return 8 * (1 if self._all_classes is None else len(self._all_classes))
 
-    def cells(self) -> tuple[Self, Array]:
-        """One row for each pair of labels that occurs, and how often it does. For unweighted rows."""
-        rows = self.for_random_access()
-        (truth, prediction), low, classes = compact([code_block(column) for column in rows.columns])  # type: ignore[arg-type]
-        pairs = (truth - np.int64(low)) * len(classes) + (prediction - np.int64(low))
-        tally = LabelPairs(*[Labels("pairs", pairs, pairs.dtype)] * 2, None).summarize()
-        columns = tuple(classes[index] for index in np.divmod(tally.classes, len(classes)))
-        return self.derived(columns, None), tally.tp[0]
-
     def check_values(self) -> None:
         pass  # any integer is a label
 

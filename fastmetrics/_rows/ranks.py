@@ -37,7 +37,7 @@ class RankRows(Rows):
         self, columns: tuple[Column, ...], weights: Column | None, classes: tuple[int, int], strict: bool
     ) -> None:
         super().__init__(columns, weights)
-        self.classes, self._strict, self.dtype = classes, strict, exact_dtype(columns[1])
+        self.classes, self.strictness, self.dtype = classes, int(strict), exact_dtype(columns[1])
 
     def _blocks(self, rows: slice | Array) -> tuple[Array, Array]:
         return code_block(pick(self.columns[0], rows)), score_block(pick(self.columns[1], rows))
@@ -46,7 +46,7 @@ class RankRows(Rows):
         (codes, scores), weights = self._blocks(rows), self.weight_block(rows)
         keyed = Keyed(allocate("new keys", len(codes), np.int64), allocate("classes", len(codes), np.uint8), weights)
         valid, binary = sorting.make_keys(scores, codes, *self.classes, weights, keyed.keys, keyed.is_positive)
-        if not valid or (self._strict and not binary):
+        if not valid or (self.strictness and not binary):
             self.suspect()
         return keyed
 
@@ -115,12 +115,9 @@ class BinaryRanks(RankRows):
             raise ValueError(f"pos_label={pos_label!r} cannot be one of the labels in y_true, which are integers.")
         super().__init__((truth.codes, scores), weights, classes, strict)
 
-    def stricter(self, twin: Rows) -> Rows:
-        return self if self._strict else twin
-
     def check_values(self) -> None:
         checks.require_finite(self.columns[1], "y_score")
-        if self._strict:
+        if self.strictness:
             require_two_classes(self.truth)
 
     def layout(self) -> Layout:

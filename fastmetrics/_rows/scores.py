@@ -28,6 +28,10 @@ class Scoring(NamedTuple):
     weigh_classes: bool = False
 
 
+def require_probabilities(scores: Column, name: str) -> None:
+    checks.require(scores, name, lambda p: (p >= 0) & (p <= 1), "must hold probabilities, from 0 to 1")
+
+
 class _ScoreRows(Rows):
     has_classes = True
 
@@ -36,10 +40,8 @@ class _ScoreRows(Rows):
         self.truth, self.scoring = truth, scoring
 
     def check_values(self) -> None:
-        scores, name = self.columns[1], self.scoring.argument
-        checks.require_finite(scores, name)
-        if self.scoring.probabilities:
-            checks.require(scores, name, lambda p: (p >= 0) & (p <= 1), "must hold probabilities, from 0 to 1")
+        require = require_probabilities if self.scoring.probabilities else checks.require_finite
+        require(self.columns[1], self.scoring.argument)
 
 
 class OneScore(_ScoreRows):

@@ -7,7 +7,7 @@ import numpy as np
 from .._inputs import checks
 from .._inputs.columns import ArrayLike
 from .._inputs.labels import label_list, listed
-from .._plan import Plan, metric
+from .._plan import Plan, Proportion, metric
 from .._rows.labels import label_counts, label_matrix, require_single_label, two_labellings
 from .._summaries.confusion import ClassCounts, ConfusionMatrix, LabelCounts
 from .._undefined import Undefined
@@ -18,8 +18,8 @@ from .matrices import arranged
 def _share_of_rows(which: str, normalize: bool, *data: ArrayLike) -> Plan:
     checks.flag(normalize, "normalize")
 
-    def proportion(counts: ClassCounts) -> tuple[Array, Array] | None:
-        return (getattr(counts, which), counts.weight) if normalize else None
+    def proportion(counts: ClassCounts) -> Proportion | None:
+        return Proportion(getattr(counts, which), counts.weight) if normalize else None
 
     def formula(counts: ClassCounts, _: Undefined) -> Array:
         return getattr(counts, which) / (counts.weight if normalize else 1)
@@ -99,8 +99,8 @@ def hamming_loss(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLi
     0.25
     """
 
-    def proportion(counts: ClassCounts) -> tuple[Array, Array] | None:
-        return None if isinstance(counts, LabelCounts) else (counts.wrong, counts.weight)
+    def proportion(counts: ClassCounts) -> Proportion | None:
+        return None if isinstance(counts, LabelCounts) else Proportion(counts.wrong, counts.weight)
 
     def formula(counts: ClassCounts, _: Undefined) -> Array:
         wrong = (counts.fp + counts.fn).mean(axis=1) if isinstance(counts, LabelCounts) else counts.wrong

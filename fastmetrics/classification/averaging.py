@@ -10,7 +10,7 @@ import numpy as np
 from .._inputs import checks
 from .._inputs.columns import ArrayLike
 from .._inputs.labels import Label, label_list, listed
-from .._plan import Formula, Plan
+from .._plan import Formula, Plan, Proportion
 from .._rows.labels import label_counts, multilabel_counts
 from .._summaries.confusion import ClassCounts, LabelCounts, unpack_patterns
 from .._undefined import Undefined, warn
@@ -56,7 +56,6 @@ class Rate(NamedTuple):
     name: str
     fraction: Callable[[Outcomes], tuple[Array, Array]]
     undefined_when: str
-    is_proportion: bool = True  # of independent rows, so that a binomial interval fits
 
 
 def _stand_in(zero_division: ZeroDivision) -> float | None:
@@ -85,12 +84,14 @@ class Averaging:
         self.labels, self.pos_label, self.average = label_list(labels), pos_label, average
         self._stand_in = _stand_in(zero_division)
 
-    def plan(self, data: tuple, formula: Formula, rate: Rate | None = None) -> Plan:
-        def proportion(counts: ClassCounts) -> tuple[Array, Array] | None:
-            if rate is None or not rate.is_proportion or self.average != "binary":
+    def plan(self, data: tuple, formula: Formula, rate: Rate | None = None, to_metric: Callable = float) -> Plan:
+        """For one class, the metric is `to_metric` of `rate`, which is a share of the rows."""
+
+        def proportion(counts: ClassCounts) -> Proportion | None:
+            if rate is None or self.average != "binary":
                 return None
             successes, trials = rate.fraction(self.outcomes(counts))
-            return successes[:, 0], trials[:, 0]
+            return Proportion(successes[:, 0], trials[:, 0], to_metric)
 
         if self.average == "samples":
             return Plan(multilabel_counts, data, (self.labels, False), formula)

@@ -36,7 +36,7 @@ def f_rate(beta: float) -> Rate:
         return hits, hits + miss * n.fn + alarm * n.fp
 
     lacking = "nothing true" if math.isinf(beta) else "nothing true or predicted" if beta else "nothing predicted"
-    return Rate("F", fraction, lacking, is_proportion=False)
+    return Rate("F", fraction, lacking)
 
 
 def _f_score(beta: float, averaging: Averaging, outcomes: Outcomes, undefined: Undefined) -> Array:
@@ -51,9 +51,11 @@ def _f_score(beta: float, averaging: Averaging, outcomes: Outcomes, undefined: U
 
 
 def _f_plan(beta: float, averaging: Averaging, *data: ArrayLike) -> Plan:
-    return averaging.plan(
-        data, lambda counts, undefined: _f_score(beta, averaging, averaging.outcomes(counts), undefined)
-    )
+    def formula(counts: ClassCounts, undefined: Undefined) -> Array:
+        return _f_score(beta, averaging, averaging.outcomes(counts), undefined)
+
+    # F1 is a function of the Jaccard index, which is a plain share of rows and so has an exact interval.
+    return averaging.plan(data, formula, JACCARD if beta == 1 else None, lambda index: 2 * index / (1 + index))
 
 
 @metric("labels")
