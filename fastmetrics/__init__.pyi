@@ -79,3 +79,4 @@ from .warping.neighbors import dtw_neighbors as dtw_neighbors
 from .warping.pair import dtw as dtw
 from .warping.pair import dtw_path as dtw_path
 from .warping.search import dtw_search as dtw_search
+from .streaming.accumulator import Accumulator as Accumulator

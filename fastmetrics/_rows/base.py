@@ -113,6 +113,10 @@ class Rows(abc.ABC):
         """Several segments, which should fit in the cache together, or one of any length."""
         return self.summarize() if len(bounds) == 2 and len(self) else self.reduce(slice(0, len(self)), bounds)
 
+    def summarize_by(self, summarize: Callable[["Rows"], Summary]) -> Summary:
+        """As `summarize`, with a driver's own function for the rows that have no parts."""
+        return summarize(self)
+
     def derived(self, columns: tuple[Column, ...], weights: Column | None) -> Self:
         rows = copy.copy(self)
         rows.columns, rows.weights, rows.source = columns, weights, self.source or self
@@ -165,6 +169,9 @@ class PartedRows(Rows):
 
     def summarize(self) -> Bundle:
         return Bundle([part.summarize_segments(np.array((0, len(part)))) for part, _ in self._own_parts()])
+
+    def summarize_by(self, summarize: Callable[[Rows], Summary]) -> Bundle:
+        return Bundle([part.summarize_by(summarize) for part, _ in self._own_parts()])
 
     def reduce(self, rows: slice, bounds: Array) -> Bundle:
         cut = [

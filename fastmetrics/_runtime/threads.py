@@ -1,10 +1,11 @@
 """One pool for all kernels. Callers cut work by its size alone and results arrive in order, so bits never depend
 on the number of threads. Numba's own `parallel=True` is unsafe under concurrent callers and after fork."""
 
+import contextlib
 import operator
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -149,6 +150,17 @@ def for_each(
         for worker in workers:
             if not worker.cancel():
                 worker.exception()  # nothing may write to the caller's arrays once we have returned
+
+
+@contextlib.contextmanager
+def on_this_thread() -> Iterator[None]:
+    """Keep all work off the pool, for a caller whose own scheduler already fills the cores."""
+    outer = getattr(_inside, "job", None)
+    _inside.job = outer or _Job(bool, (), bool)
+    try:
+        yield
+    finally:
+        _inside.job = outer
 
 
 def map_tasks(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -1,0 +1,1 @@
+"""Metrics of rows that arrive a chunk at a time."""
