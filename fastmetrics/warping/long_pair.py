@@ -29,6 +29,13 @@ def in_turn(task: Callable[[Any], None], items: Sequence, collect: Callable[[Non
         for_each(task, [item], collect)
 
 
+def _useful_threads(n: int, m: int, work: int) -> int:
+    side = math.isqrt(_LEAST_SHARED_CELLS)
+    if work < 4 * _LEAST_SHARED_CELLS or work // max(n, m) < side:  # small, or so narrow that tiles form a chain
+        return 1
+    return min(get_num_threads(), 4 * n // side + 1)
+
+
 class LongPair:
     """The grid of ``problem.X[i]`` and ``problem.Y[j]``. How it is cut changes no bit of any cell."""
 
@@ -37,25 +44,26 @@ class LongPair:
         self.n, self.m = n, m = len(x), len(y)
         self.terms = problem.terms
         self.variant = problem.options.variant(self.terms.channels)._replace(free_start=free_start)
-        self.layout = layout = plan_layout.py_func(n, m, self.terms.window)  # type: ignore[attr-defined]
+        cells = problem.options.cells(n, m)
+        self.threads = 1 if free_start else _useful_threads(n, m, cells * self.terms.channels)
+        self.layout = layout = plan_layout.py_func(n, m, self.terms.window, self.threads)  # type: ignore[attr-defined]
         size = layout.width * layout.stride
         ys, row = np.empty(size * self.terms.channels), np.full(size, np.inf)
         lay_out(y.ravel(), self.terms, layout, ys)
         edges = np.full(layout.panels * layout.edge_size, np.inf)
         self.sheet = Sheet(x.ravel(), ys, row, edges, *problem.options.band(n, m), np.empty(n))
-        self._size_tiles(problem.options.cells(n, m))
+        self._size_tiles(cells)
 
     def _size_tiles(self, cells: int) -> None:
         side = min(max(math.isqrt(cells) // _TILES_PER_SIDE, _TILE_SIDE), _LARGEST_TILE_SIDE)
-        rows = columns = max(side // math.isqrt(self.terms.channels), 1)
-        work = cells * self.terms.channels
-        wide = work // max(self.n, self.m) >= math.isqrt(_LEAST_SHARED_CELLS)
-        self.shared = wide and work >= 4 * _LEAST_SHARED_CELLS and (threads := get_num_threads()) > 1
-        if self.shared:
-            least = _LEAST_SHARED_CELLS // self.terms.channels
-            rows = min(rows, max(-(-self.n // threads), math.isqrt(least) // 2, 1))
-            columns = min(columns, max(self.m // (_TILES_PER_THREAD * threads), least // rows, 1))
-        self.tile_panels = min(-(-rows // (self.layout.height * LANES)), self.layout.panels)
+        panel_rows, channels = self.layout.height * LANES, self.terms.channels
+        self.tile_panels = max(min(side // panel_rows, self.layout.panels // self.threads), 1)
+        per_column = self.tile_panels * panel_rows * channels
+        columns = max(side * side // per_column, 1)
+        if self.threads > 1:
+            columns = min(
+                columns, max(self.m // (_TILES_PER_THREAD * self.threads), _LEAST_SHARED_CELLS // per_column, 1)
+            )
         self.tile_steps = min(-(-columns // self.layout.width), self.layout.steps + self.layout.panels * LAG)
 
     def _step_of(self, i: int, j: int) -> int:
@@ -84,7 +92,7 @@ class LongPair:
     def _run(self, tile: Tile, moves: np.ndarray = _NO_MOVES) -> None:
         run_tile = make_run_tile(self.variant._replace(traced=moves is not _NO_MOVES))
         floats, bounds = (
-            np.empty(scratch_size(self.terms.channels)),
+            np.empty(scratch_size(self.layout, self.terms.channels)),
             np.empty((BOUND_KINDS, self.layout.height), np.int64),
         )
         run_tile(self.sheet, self.terms, self.layout, tile, floats, bounds, moves)
@@ -92,7 +100,7 @@ class LongPair:
     def _run_waves(self, task: Callable[[Tile], None], waves: list[list[Tile]], progress: bool | None) -> None:
         with Progress(progress, sum(map(len, waves)), "DTW") as bar:
             for wave in waves:
-                (for_each if self.shared else in_turn)(task, wave, lambda _: bar.advance())
+                (for_each if self.threads > 1 else in_turn)(task, wave, lambda _: bar.advance())
 
     def last_column(self, progress: bool | None = False) -> np.ndarray:
         """The accumulated cost at the end of y, for each row whose band reaches that far."""

@@ -19,7 +19,8 @@ from .problem import Problem, cost_limits
 from .pruning import best_first, envelopes_of, excess_per_cost
 
 _BLOCK_WINDOWS, _BLOCK_WORK = 1 << 15, 1 << 25
-_COPIED_VALUES = 1 << 17
+_FIRST_ROUND, _COPIED_VALUES = 128, 1 << 17  # windows; values in one kernel call
+_SORTED_PER_NEWCOMER = 8  # a long shortlist is sorted only once it has grown by a share
 _SCORE_ROUNDING = 1e-9  # per value: bounds take z-scores from running sums, distances from the window alone
 
 Match = tuple[float, int, int]  # distance, start, stop
@@ -40,30 +41,41 @@ def _pick_apart(starts: np.ndarray, gap: int, k: int) -> list[int]:
 
 
 class _Shortlist:
-    """All measured windows that could still be picked, best first."""
+    """All measured windows that could still be picked."""
 
     def __init__(self, k: int, length: int, reach: float) -> None:
         self.k, self.length, self.reach = k, length, reach
-        self.distances, self.starts = np.empty(0), np.empty(0, np.int64)
+        self._distances, self._starts = [np.empty(0)], [np.empty(0, np.int64)]  # those in order, then newcomers
+        self._newcomers = 0
         self._lock = threading.Lock()
 
     def offer(self, starts: np.ndarray, distances: np.ndarray) -> None:
-        useful = (distances <= self.reach) & (distances < np.inf)
-        if not useful.any():
+        useful = np.flatnonzero((distances <= self.reach) & (distances < np.inf))
+        if len(useful) == 0:
             return
         with self._lock:
-            distances, starts = np.append(self.distances, distances[useful]), np.append(self.starts, starts[useful])
-            order = np.lexsort((starts, distances))
-            # No pick can overlap two windows this far apart, so k of them mean k picks that are no worse.
-            apart = _pick_apart(starts[order], 2 * self.length - 1, self.k)
-            if len(apart) == self.k:
-                order = order[: apart[-1] + 1]
-                self.reach = min(self.reach, float(distances[order[-1]]))
-            self.distances, self.starts = distances[order], starts[order]
+            self._distances.append(distances[useful])
+            self._starts.append(starts[useful])
+            self._newcomers += len(useful)
+            if self._newcomers * _SORTED_PER_NEWCOMER >= len(self._starts[0]):
+                self._tighten()
+
+    def _tighten(self) -> None:
+        distances, starts = np.concatenate(self._distances), np.concatenate(self._starts)
+        order = np.lexsort((starts, distances))
+        # No pick can overlap two windows this far apart, so k of them mean k picks that are no worse.
+        apart = _pick_apart(starts[order], 2 * self.length - 1, self.k)
+        if len(apart) == self.k:
+            order = order[: apart[-1] + 1]
+            self.reach = float(distances[order[-1]])
+        self._distances, self._starts, self._newcomers = [distances[order]], [starts[order]], 0
 
     def matches(self) -> list[Match]:
-        places = _pick_apart(self.starts, self.length, self.k)
-        return [(self.distances[at], self.starts[at], self.starts[at] + self.length) for at in places]
+        self._tighten()
+        distances, starts = self._distances[0], self._starts[0]
+        return [
+            (distances[at], starts[at], starts[at] + self.length) for at in _pick_apart(starts, self.length, self.k)
+        ]
 
 
 def _planes(points: np.ndarray) -> np.ndarray:
@@ -126,7 +138,7 @@ class SlidingSearch:
 
         survivors = np.flatnonzero(~(bounds > self._limit(shortlist.reach)))
         survivors = survivors[bounds[survivors].argsort()]
-        best_first(survivors, 8 * LANES, lambda starts: bounds[starts] > self._limit(shortlist.reach), visit)
+        best_first(survivors, _FIRST_ROUND, lambda starts: bounds[starts] > self._limit(shortlist.reach), visit)
         return count
 
     def matches(self, k: int, progress: bool | None) -> list[Match]:

@@ -21,7 +21,7 @@ from .cell import Terms, Variant, recurrence, step_back
 from .scale import TOP_EXPONENT_64, largest_magnitude, scaled_terms
 from .sweep import EDGE_SLOTS, ROWS, Grid, carve, edge_index, fill, make_sweep, move_index
 
-TALLEST_STRIP = 64
+TALLEST_STRIP = 512  # a power of two
 WIDEST_CHUNK = 48  # wider chunks restart the loop less often, but the last lane waits longer for its first
 PANELS_PER_BAND_WIDTH = 4  # a panel visits the band's whole slant, so it must be low where the band is narrow
 LAG = LANES - 1
@@ -57,13 +57,15 @@ class Sheet(NamedTuple):
 
 
 @helper
-def plan_layout(n: int, m: int, window: int) -> Layout:
+def plan_layout(n: int, m: int, window: int, threads: int) -> Layout:
+    """Few and tall panels, since each lags the one above; but as many for each of `threads`."""
     band = min(m, 2 * window + 1 + abs(n - m))
     tallest = TALLEST_STRIP
     while band < m and tallest > ROWS and tallest * LANES * PANELS_PER_BAND_WIDTH > band:
         tallest //= 2
-    panels = -(-n // (tallest * LANES))
-    height = -(-n // (panels * LANES * ROWS)) * ROWS
+    wanted = -(-n // (tallest * LANES * threads)) * threads
+    height = -(-n // (wanted * LANES * ROWS)) * ROWS
+    panels = -(-n // (height * LANES))
     width = min(int(math.sqrt(band / 2)) + 1, WIDEST_CHUNK)
     shift = LANES * width - m % width
     steps = (shift + m) // width
@@ -71,9 +73,9 @@ def plan_layout(n: int, m: int, window: int) -> Layout:
     return Layout(panels, height, width, shift, steps, stride, height // ROWS * EDGE_SLOTS * LANES)
 
 
-def scratch_size(channels: int) -> int:
+def scratch_size(layout: Layout, channels: int) -> int:
     """How many floats `run_tile` works in."""
-    return ((channels + 2) * TALLEST_STRIP + 2) * LANES
+    return ((channels + 2) * layout.height + 2) * LANES
 
 
 @kernel
@@ -164,7 +166,7 @@ def trace_tile(layout: Layout, tile: Tile, moves: np.ndarray, path: np.ndarray, 
 
 def short_scratch_size(values: int, channels: int) -> int:
     """How many floats `measure_short` works in, for two series of so many `values` in all."""
-    return 7 * values + (channels + 1) * WIDEST_CHUNK * 4 * LANES + (channels + 8) * (TALLEST_STRIP + 2) * LANES
+    return 12 * values + (channels + 4) * (4 * WIDEST_CHUNK + 2 * ROWS) * LANES
 
 
 @functools.cache
@@ -185,7 +187,7 @@ def make_measure_short(variant: Variant) -> Compiled:
         n, m = len(x) // channels, len(y) // channels
         x_peak, y_peak = largest_magnitude(x), largest_magnitude(y)
         scale, penalty = scaled_terms(max(x_peak, y_peak), penalty, squared, TOP_EXPONENT_64)
-        terms, layout = Terms(window, slope, penalty, scale, channels), plan_layout(n, m, window)
+        terms, layout = Terms(window, slope, penalty, scale, channels), plan_layout(n, m, window, 1)
         ys, floats = carve(floats, layout.width * layout.stride * channels)
         row, floats = carve(floats, layout.width * layout.stride)
         edges, floats = carve(floats, layout.panels * layout.edge_size)
@@ -198,7 +200,7 @@ def make_measure_short(variant: Variant) -> Compiled:
         lay_out(y, terms, layout, ys)
         fill(row, len(row) // LANES, np.inf)
         fill(edges, len(edges) // LANES, np.inf)
-        everything = Tile(np.int64(0), layout.panels, np.int64(0), layout.steps + layout.panels * LAG)
+        everything = Tile(0, layout.panels, 0, layout.steps + layout.panels * LAG)
         sheet = Sheet(x, ys, row, edges, starts, stops, last_column)
         run_tile(sheet, terms, layout, everything, floats, bounds, band.view(np.uint32))
         return (math.sqrt(last_column[n - 1]) if squared else last_column[n - 1]) / scale
