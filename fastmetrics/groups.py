@@ -13,7 +13,7 @@ from ._inputs.labels import Labels
 from ._rows.base import CHUNK_VALUES, Rows, bounds_of
 from ._runtime.progress import Progress
 from ._runtime.threads import for_each
-from ._selection import Measure, Metrics, Selection
+from ._selection import Keys, Measure, Metrics, Selection
 from ._undefined import Undefined
 
 Array = np.ndarray
@@ -57,6 +57,30 @@ def _key_values(labels: Labels, codes: Array) -> Array:
     return values.astype(str) if isinstance(values[0], str) else values
 
 
+def table_by_group(
+    measures: dict[str, Measure],
+    prepared: dict[Keys, Rows],
+    keys: dict[str, Labels],
+    undefined: Undefined,
+    progress: bool | None,
+) -> dict[str, Array]:
+    """`by_group` for rows that are already prepared. It does not warn."""
+    names = [*keys, "count", *measures]
+    if len(set(names)) < len(names):
+        raise ValueError(f"The columns {names} need different names. Pass groups or metrics as a dict to rename them.")
+    for rows, labels in itertools.product(prepared.values(), keys.values()):
+        checks.require_same_length(rows, "y_true", labels, labels.name)
+    grouping = Grouping.of([labels.codes for labels in keys.values()])
+    order, sizes = grouping.ordered()
+    table = {name: _key_values(keys[name], codes) for name, codes in zip(keys, grouping.keys, strict=True)}
+    table["count"] = sizes
+    with Progress(progress, len(order) * len(prepared), "groups") as bar:
+        for shared, rows in prepared.items():
+            values = _measure_groups(rows, [measures[key] for key in shared], order, sizes, undefined, bar)
+            table |= dict(zip(shared, values, strict=True))
+    return {name: table[name] for name in names}
+
+
 @documented
 def by_group(
     metrics: Metrics,
@@ -94,21 +118,10 @@ def by_group(
     >>> fm.by_group(fm.recall_score, [1, 1, 1, 0], [1, 0, 1, 0], groups={"shop": ["a", "a", "b", "b"]})
     {'shop': array(['a', 'b'], dtype='<U1'), 'count': array([2, 2]), 'recall_score': array([0.5, 1. ])}
     """
-    selection, keys = Selection(metrics, options), key_columns(groups)
-    names = [*keys, "count", *selection.measures]
-    if len(set(names)) < len(names):
-        raise ValueError(f"The columns {names} need different names. Pass groups or metrics as a dict to rename them.")
-    prepared = selection.prepare(y_true, y_pred, sample_weight)
-    for rows, labels in itertools.product(prepared.values(), keys.values()):
-        checks.require_same_length(rows, "y_true", labels, labels.name)
-    grouping = Grouping.of([labels.codes for labels in keys.values()])
-    order, sizes = grouping.ordered()
-    table = {name: _key_values(keys[name], codes) for name, codes in zip(keys, grouping.keys, strict=True)}
-    table["count"], undefined = sizes, Undefined(as_nan=True)
-    with Progress(progress, len(order) * len(prepared), "groups") as bar:
-        for shared, rows in prepared.items():
-            values = _measure_groups(rows, [selection.measures[key] for key in shared], order, sizes, undefined, bar)
-            table |= dict(zip(shared, values, strict=True))
+    selection, keys, undefined = Selection(metrics, options), key_columns(groups), Undefined(as_nan=True)
+    table = table_by_group(
+        selection.measures, selection.prepare(y_true, y_pred, sample_weight), keys, undefined, progress
+    )
     if lacking := [f"{key} in {count}" for key in selection.measures if (count := np.isnan(table[key]).sum())]:
-        undefined.warn(f"Of {len(sizes)} groups, some are NaN: {', '.join(lacking)}. ")
-    return {name: table[name] for name in names}
+        undefined.warn(f"Of {len(table['count'])} groups, some are NaN: {', '.join(lacking)}. ")
+    return table
