@@ -1,3 +1,4 @@
+from . import plot as plot
 from ._runtime.threads import get_num_threads as get_num_threads
 from ._runtime.threads import set_num_threads as set_num_threads
 from ._undefined import UndefinedMetricWarning as UndefinedMetricWarning
@@ -71,6 +72,10 @@ from .regression.explained import d2_pinball_score as d2_pinball_score
 from .regression.explained import d2_tweedie_score as d2_tweedie_score
 from .regression.explained import explained_variance_score as explained_variance_score
 from .regression.explained import r2_score as r2_score
+from .reports.classifier import evaluate_classifier as evaluate_classifier
+from .reports.regressor import evaluate_regressor as evaluate_regressor
+from .reports.report import Report as Report
+from .streaming.accumulator import Accumulator as Accumulator
 from .threshold_choice import best_threshold as best_threshold
 from .warping.barycenter import dtw_barycenter as dtw_barycenter
 from .warping.matrix import dtw_matrix as dtw_matrix
@@ -79,4 +84,3 @@ from .warping.neighbors import dtw_neighbors as dtw_neighbors
 from .warping.pair import dtw as dtw
 from .warping.pair import dtw_path as dtw_path
 from .warping.search import dtw_search as dtw_search
-from .streaming.accumulator import Accumulator as Accumulator

@@ -89,6 +89,16 @@ rng : int or numpy.random.Generator, optional
     At most this many; empty bins are left out.
 strategy : {"quantile", "uniform"}
     Bins of about equal weight, which suit rare positives, or of equal width. Equal scores share a bin.""",
+    "report_groups": """groups : array-like of shape (n,), or a list, dict or dataframe of them, optional
+    The key of each row, as for `by_group`. Adds a table of the main metrics in each group.""",
+    "scores_of_models": """y_true : array-like of shape (n,)
+    True labels, of two classes.
+y_score : array-like of shape (n,), or a dict of them by model name
+    Any finite scores that rise with the chance of the positive class.""",
+    "plot_label": """label : str, optional
+    The name of a single model in the legend.""",
+    "ax": """ax : matplotlib.axes.Axes, optional
+    Where to draw. By default on a new figure.""",
     "progress": """progress : bool, optional
     Show a progress bar. By default one appears after two seconds, on a terminal or in a notebook.""",
 }
