@@ -153,6 +153,8 @@ CASES = [
     *_cases("dcg_score ndcg_score", [gains], {}, {"k": 3}),
     *_cases("log_loss brier_score_loss d2_log_loss_score d2_brier_score", [binary_probabilities]),
     *_cases("log_loss brier_score_loss d2_log_loss_score d2_brier_score hinge_loss", [class_probabilities], _ALL),
+    *_cases("expected_calibration_error", [binary_probabilities], {}, {"strategy": "uniform", "n_bins": 7}),
+    *_cases("expected_calibration_error", [class_probabilities], _ALL),
     *_cases("top_k_accuracy_score", [class_probabilities], _ALL),
     *_cases("top_k_accuracy_score", [binary_scores, binary_probabilities], {"k": 1}),
     *_cases(_ERRORS, [amounts, outputs]),

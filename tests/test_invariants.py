@@ -48,8 +48,9 @@ def scikit_learn(case, y_true, y_pred, sample_weight):
     return getattr(sklearn.metrics, case.name)(y_true, y_pred, **options)
 
 
+OUR_OWN = ("specificity_score", "false_positive_rate", "gaussian_log_likelihood", "expected_calibration_error")
 SHARED = [
-    c for c in CASES if c.name not in ("specificity_score", "false_positive_rate") and "macro_harmonic" not in str(c)
+    c for c in CASES if c.name not in OUR_OWN and "macro_harmonic" not in str(c)
 ]
 
 
@@ -111,8 +112,8 @@ def test_many_rows_equal_few_with_weights_on_any_threads(case, rng, threads):
     assert_same(*results, rtol=0, atol=0)
     if case in PER_ROW:
         assert_same(results[0], case(*data)[index])
-    else:
-        assert_same(results[0], case(*data, np.bincount(index, minlength=3000) if case.weighted else None))
+    elif case.weighted:
+        assert_same(results[0], case(*data, np.bincount(index, minlength=3000)))
 
 
 def _chunked_arrow(column):

@@ -150,9 +150,8 @@ def _from_sequence(values: list | tuple, name: str) -> np.ndarray:
     except ValueError:
         raise ValueError(f"{name} is ragged: its rows differ in length.") from None
     # NumPy turns [1, "a"] into text and rounds [2**63, -1] to floats. Objects keep what the user wrote.
-    if array.dtype.kind in "US" or (array.dtype.kind == "f" and isinstance(values and values[0], int)):
-        return np.array(values, object) if array.dtype.kind != "f" or abs(array).max() >= 2**53 else array
-    return array
+    kind = array.dtype.kind
+    return np.array(values, object) if kind in "US" or (kind == "f" and (abs(array) >= 2.0**53).any()) else array
 
 
 def is_missing(item: object) -> bool:

@@ -216,8 +216,8 @@ class IndicatorRows(IndicatorPairs):
         matrices = np.stack([tn, fp, fn, tp], axis=1).reshape(-1, 2, 2)
         if weights is None:
             return PerRow([matrices], bounds[1:])
-        matrices = self.checked(matrices * np.where(weights < 0, np.nan, weights)[:, None, None])
-        return PerRow([matrices], weights.sum(keepdims=True))
+        weights = self.checked(np.where(weights < 0, np.nan, weights))
+        return PerRow([matrices * weights[:, None, None]], weights.sum(keepdims=True))
 
 
 def _read(y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike, names: tuple[str, str]) -> tuple:

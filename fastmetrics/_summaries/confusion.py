@@ -28,6 +28,12 @@ def _union(first: Array, second: Array) -> tuple[Array, Array | slice, Array | s
     return classes, np.searchsorted(classes, first), np.searchsorted(classes, second)
 
 
+def _locate(classes: Array, labels: Sequence[Label], name: str) -> Array:
+    wanted = np.array(labels)
+    exact = wanted if wanted.dtype.kind in "biu" else np.array(labels, object)
+    return positions_in(*comparable(classes, "y_true", exact, name))
+
+
 def _merged_presence(size: int, sides: Sequence[tuple[Array | slice, Array]]) -> Array:
     present = np.zeros((len(sides[0][1]), size), bool)
     for at, own in sides:
@@ -86,8 +92,7 @@ class ClassCounts(Summary):
 
     def locate(self, labels: Sequence[Label], name: str = "labels") -> Array:
         """The position of each label among the classes, or -1."""
-        text = isinstance(labels[0], str | bytes)
-        return positions_in(*comparable(self.classes, "y_true", np.array(labels, object if text else None), name))
+        return _locate(self.classes, labels, name)
 
 
 class LabelCounts(ClassCounts):
@@ -177,7 +182,7 @@ class ConfusionMatrix(Summary):
         """The cells with a row and a column for each label, in that order."""
         if labels is None:
             return self.cells
-        at = positions_in(*comparable(self.classes, "y_true", np.array(labels, object), "labels"))
+        at = _locate(self.classes, labels, "labels")
         cells, found = new_matrix((len(self.cells), len(at), len(at)), self.cells.dtype), np.flatnonzero(at >= 0)
         cells[:, found[:, None], found] = self.cells[:, at[found, None], at[found]]
         return cells

@@ -31,7 +31,9 @@ def at_counts(plan: Plan, undefined: Undefined, fp: Array, tp: Array, totals: Ar
     values = plan.evaluate(
         ConfusionMatrix.of_two_classes(counts) if plan.prepare is label_matrix else counts, undefined
     )
-    return np.stack(values, axis=1) if isinstance(values, tuple) else values
+    if isinstance(values, tuple):
+        return np.stack([np.full(len(tp), np.nan) if part is None else part for part in values], axis=1)
+    return values
 
 
 def by_calling(
