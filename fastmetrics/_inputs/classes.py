@@ -67,7 +67,6 @@ def two_classes(truth: Labels, pos_label: Label, labels: tuple[Label, ...] | Non
         require_two_classes(truth)
         raise ValueError(f"pos_label={pos_label!r} is neither of the two classes, {listed(seen)}.")
     negative = next((code for code in found if code != positive), found[0] ^ 1)
-    negative ^= negative == positive  # every row is positive
     codes = (negative, negative ^ 1 if positive is None else positive)
     return TwoClasses(codes, frozenset((*seen, pos_label)))
 
