@@ -22,21 +22,22 @@ def sample_by_hash(keys: Array, out: Array) -> int:
 
 
 @kernel
-def find_bins(
-    keys: Array, negatives: Array, positives: Array, per_negative: float, per_positive: float, starts: Array
-) -> int:
+def find_bins(keys: Array, negatives: Array, positives: Array, worth: Array, marks: Array, starts: Array) -> int:
     """Fill `starts` with the first entry of each bin, and return their number.
 
-    A unit of weight is worth `per_negative` or `per_positive` cuts. Each cut falls where two neighbouring keys differ
-    in the highest bit, so later batches and other tables choose the same places, and binning twice loses little
-    more than binning once. An entry that is worth several cuts gets a bin to itself.
+    A unit of each class's weight earns `worth` cuts, and passing a mark earns one. `marks` are sorted keys, and then
+    one that is never passed. Each cut falls where two neighbouring keys differ in the highest bit, so later batches
+    and other tables choose the same places, and binning twice loses little more than binning once. An entry that
+    earns several cuts gets a bin to itself.
     """
     bins, earned, widest, roundest = 1, 0.0, np.uint64(0), 0
-    starts[0], previous = 0, keys[0]
+    starts[0], previous, passed, per_negative, per_positive = 0, keys[0], np.uint64(0), worth[0], worth[1]
     for i in range(len(keys)):
         gap, previous = np.uint64(keys[i] ^ previous), keys[i]
         roundest, widest = i if gap > widest else roundest, max(gap, widest)
-        earned += negatives[i] * per_negative + positives[i] * per_positive
+        marked = keys[i] > marks[passed]
+        passed += np.uint64(marked)
+        earned += negatives[i] * per_negative + positives[i] * per_positive + marked
         if earned >= 1:
             for cut in (roundest, i, i + 1):
                 if earned >= 1 and starts[bins - 1] < cut < len(keys) and bins < len(starts):

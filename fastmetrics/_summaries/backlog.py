@@ -73,7 +73,9 @@ class Backlog(NamedTuple):
                 parts = [part(i, slice(max(rows.start - starts[i], 0), rows.stop - starts[i])) for i in numbers]
             else:
                 cuts = rows.searchsorted(starts)
-                parts = [part(i, rows[cuts[i] : cuts[i + 1]] - starts[i]) for i in np.flatnonzero(np.diff(cuts))]
+                parts = [
+                    part(i, rows[cuts[i] : cuts[i + 1]] - starts[i]) for i in np.flatnonzero(np.diff(cuts)).tolist()
+                ]
             return _joined(parts, self.weighted, allocate)
 
         return BucketedScores(read, self.rows, dtype)

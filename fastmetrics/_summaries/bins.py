@@ -5,13 +5,14 @@ negatives down to its lowest; the worst case moves them the other way. Weight on
 the two tables enclose the truth after any sequence of updates and merges, and their bins need not agree.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .._inputs.columns import FLOAT64
-from .._kernels import sketches
+from .._kernels import sketches, sorting
 from .._runtime.threads import map_tasks
 from .backlog import Backlog
 from .buckets import Keyed
@@ -20,16 +21,25 @@ from .thresholds import Block, Thresholds, ThresholdTable, Visit, Wanted, weight
 
 Array = np.ndarray
 _NEGATIVE, _POSITIVE = 0, 1
-_BACKLOG_PER_BIN, _LEAST_BACKLOG = 16, 1 << 12  # rows
+_BACKLOG_PER_BIN, _LEAST_BACKLOG = 12, 1 << 12  # rows
+_SHARE_OF_LATEST = 1 / 3
 
 
-def _binned(table: ThresholdTable, max_bins: int, raised: int) -> ThresholdTable:
-    """At most two entries a bin. Each class earns half of the bins, so a rare one is resolved as well as the other."""
+def _bin_starts(table: ThresholdTable, bins: int, marks: Array) -> Array:
+    """Each mark earns a bin. The classes share the others evenly, so a rare one is resolved as well as the other."""
+    if table.most_entries <= bins:
+        return np.arange(table.most_entries)
+    totals, starts = table.totals[0], np.empty(bins, np.int64)
+    worth = (bins - len(marks)) / np.count_nonzero(totals) / np.maximum(totals, 1e-290)
+    return starts[: sketches.find_bins(*table.entries, worth, np.append(marks, sorting.MAGNITUDE), starts)]
+
+
+def _binned(table: ThresholdTable, latest: ThresholdTable, max_bins: int, raised: int) -> ThresholdTable:
+    """At most two entries a bin. Some bins follow the `latest` scores, or drifting ones would land in wide bins."""
     if table.most_entries <= max_bins:
         return table
-    totals, starts = table.totals[0], np.empty(max_bins, np.int64)
-    worth = max_bins / np.count_nonzero(totals) / np.maximum(totals, 1e-290)
-    bounds = np.append(starts[: sketches.find_bins(*table.entries, *worth, starts)], table.most_entries)
+    marks = latest.entries[0][_bin_starts(latest, math.ceil(max_bins * _SHARE_OF_LATEST), np.empty(0, np.int64))]
+    bounds = np.append(_bin_starts(table, max_bins, marks), table.most_entries)
     weights = weights_between(table.entries, bounds)
     keys = np.stack([table.entries[0][bounds[:-1]], table.entries[0][bounds[1:] - 1]], axis=1)
     cells = np.zeros((2, len(keys), 2))  # class, bin, top or bottom
@@ -96,7 +106,7 @@ class BinnedPile(Pile):
 
     def _absorbing(self, new: list[ThresholdTable]) -> list[ThresholdTable]:
         def absorb(raised: int) -> ThresholdTable:
-            return _binned(absorbed(self._tables[raised], new[raised]), self._max_bins, raised)
+            return _binned(absorbed(self._tables[raised], new[raised]), new[raised], self._max_bins, raised)
 
         return map_tasks(absorb, (_NEGATIVE, _POSITIVE))
 
@@ -105,7 +115,7 @@ class BinnedPile(Pile):
 
     def _joined(self, other: Self) -> Self:
         pile = self._with(_tables=self._absorbing(other._tables)) if other._tables[0].most_entries else self
-        return pile._plus(other.backlog.pieces())
+        return pile.plus(other.backlog.pieces())
 
     def _within_limit(self) -> Self:
         return self if self.backlog.rows <= max(_BACKLOG_PER_BIN * self._max_bins, _LEAST_BACKLOG) else self.settled()

@@ -123,7 +123,7 @@ class Pile(Running):
         pile.__dict__ = self.__dict__ | changes
         return pile
 
-    def _plus(self, pieces: Iterable[Keyed]) -> Self:
+    def plus(self, pieces: Iterable[Keyed]) -> Self:
         pile = self
         for piece in pieces:
             pile = pile._with(backlog=pile.backlog.plus(piece))._within_limit()
@@ -158,8 +158,8 @@ class ExactPile(Pile):
     def _joined(self, other: Self) -> Self:
         large, small = (other, self) if other._table.most_entries > self._table.most_entries else (self, other)
         if small._table.most_entries:
-            large = large._plus([as_piece(small._table)])
-        return large._plus(small.backlog.pieces())
+            large = large.plus([as_piece(small._table)])
+        return large.plus(small.backlog.pieces())
 
     def _sampled(self) -> Self:
         new = map_tasks(_sample_of, [piece.keys for piece in self.backlog.pieces(self._sampled_rows)])

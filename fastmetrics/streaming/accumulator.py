@@ -93,9 +93,9 @@ class Accumulator:
                 return Balanced([(1, rows.summarize().settled())])
             pieces = map_tasks(functools.partial(_own_piece, rows), spans(len(rows), CHUNK_VALUES))
             if keys[0] in self._bounded:
-                return BinnedPile(rows.dtype, pieces, self._max_bins)
+                return BinnedPile(rows.dtype, pieces[:1], self._max_bins).plus(pieces[1:])
             free_bytes = max(_FREE_BYTES // whole.row_cost, _LEAST_FREE_BYTES)
-            return ExactPile(rows.dtype, pieces, free_bytes, as_values=not rows.has_classes)
+            return ExactPile(rows.dtype, pieces[:1], free_bytes, as_values=not rows.has_classes).plus(pieces[1:])
 
         return whole.summarize_by(summarize)
 

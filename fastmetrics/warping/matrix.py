@@ -17,7 +17,7 @@ from .options import parse_options
 from .problem import Problem
 
 
-def _precision(dtype: DTypeLike) -> np.dtype:
+def precision(dtype: DTypeLike) -> np.dtype:
     if np.dtype(dtype) not in (FLOAT32, FLOAT64):
         raise ValueError(f"dtype must be float64 or float32; got {np.dtype(dtype)}.")
     return np.dtype(dtype)
@@ -86,7 +86,7 @@ def dtw_matrix(
     if condensed and Y is not None:
         raise ValueError("condensed=True holds the distances within X, so Y must be left out.")
     rows = collection(X, "X")
-    problem = Problem(rows, rows if Y is None else collection(Y, "Y"), options, _precision(dtype))
+    problem = Problem(rows, rows if Y is None else collection(Y, "Y"), options, precision(dtype))
     count = len(rows)
     result = _destination(out, (count * (count - 1) // 2,) if condensed else (count, len(problem.Y)), problem)
     problem.require_paths()
@@ -143,7 +143,7 @@ def dtw_paired(
     first, second = collection(X, "X"), collection(Y, "Y")
     if len(first) != len(second):
         raise ValueError(f"X has {len(first)} series but Y has {len(second)}. They must pair up.")
-    problem = Problem(first, second, options, _precision(dtype))
+    problem = Problem(first, second, options, precision(dtype))
     problem.require_paths(zip(map(int, first.lengths), map(int, second.lengths), strict=True))
     order, result = np.lexsort((-second.lengths, -first.lengths)), np.empty(len(first), problem.dtype)
 
