@@ -58,7 +58,7 @@ def guide(ax: Axes, key: str, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
         ax.plot(x, y, gid=key, color=GREY, linewidth=1, linestyle=(0, (4, 3)), zorder=1.8, **style)
 
 
-def dress(ax: Axes, xlabel: str, ylabel: str, legend: str = "best") -> Axes:
+def dress(ax: Axes, xlabel: str, ylabel: str, loc: Any = "best", **legend: Any) -> Axes:
     ax.set(xlabel=xlabel, ylabel=ylabel, axisbelow=True)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
@@ -66,5 +66,5 @@ def dress(ax: Axes, xlabel: str, ylabel: str, legend: str = "best") -> Axes:
     ax.grid(color=GREY, alpha=0.18, linewidth=0.7)
     if handles := ax.get_legend_handles_labels()[0]:
         handles.sort(key=lambda handle: handle.get_gid() is not None)  # models first, then guides
-        ax.legend(handles=handles, loc=legend, fontsize="small", edgecolor="none", framealpha=0.85)
+        ax.legend(handles=handles, loc=loc, fontsize="small", edgecolor="none", framealpha=0.85, **legend)
     return ax

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -43,13 +44,16 @@ def thresholds(ax: Axes, sweep: Sweep, chosen: float | None, name: Name = None) 
     color = None
     for title, metric, dashes in lines:
         label = literal(f"{name}: {title}" if name else title)
-        style = {"color": color, "linestyle": dashes} if name else {}  # with names, a colour stands for a model
+        # With names, a colour stands for a model.
+        style: dict[str, Any] = {"color": color, "linestyle": dashes} if name else {}
         (line,) = ax.plot(sweep.thresholds, sweep.rate(metric), drawstyle="steps-post", label=label, **style)
         color = line.get_color()
     if chosen is not None and math.isfinite(chosen):
         guide(ax, f"threshold {chosen}", [chosen] * 2, _UNIT, label=f"Threshold {chosen:.3g}")
     ax.set(ylim=_UNIT)
-    return dress(ax, "Threshold", "Metric")
+    # These lines leave no corner free, so the legend goes below: in one row, or with a column per model.
+    columns = min(math.ceil(len(ax.lines) / 3), 3) if name else 4
+    return dress(ax, "Threshold", "Metric", "upper center", bbox_to_anchor=(0.5, -0.16), ncols=columns)
 
 
 def calibration(ax: Axes, table: CalibrationTable, log: bool | None = None, name: Name = None) -> Axes:
@@ -63,14 +67,14 @@ def calibration(ax: Axes, table: CalibrationTable, log: bool | None = None, name
     (line,) = ax.plot(table.predicted, table.observed, "o-", markersize=4, label=caption(name), clip_on=False)
     ax.vlines(table.predicted, table.low, table.high, color=line.get_color(), alpha=0.45, linewidth=2)
     guide(ax, "calibrated", [0, 1], [0, 1], label="Perfectly calibrated")
-    reach = min(1.15 * max(table.predicted.max(), table.high.max()), 1.0)
+    reach = min((1.1 if ax.get_xscale() == "linear" else 1.6) * max(table.predicted.max(), table.high.max()), 1.0)
     limits = (0, reach if first else max(reach, ax.get_xlim()[1]))
     ax.set(xlim=limits, ylim=limits)
-    return dress(ax, "Predicted probability", "Observed frequency", "upper left")
+    return dress(ax, "Predicted probability", "Observed frequency")
 
 
 def _short(name: str) -> str:
-    return literal(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…")
+    return literal(name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 8]}…{name[-7:]}")
 
 
 def _cell_text(value: float, is_share: bool) -> str:
@@ -93,7 +97,7 @@ def confusion_matrix(ax: Axes, cells: Array, classes: Sequence[object], normaliz
             color = "white" if shades[row, column] > 0.6 * most else "#1c2430" if cells[row, column] else GREY
             ax.text(column, row, text, ha="center", va="center", color=color, fontsize=points)
     else:
-        bar = ax.figure.colorbar(image, ax=ax, label="Share" if normalized else "Share of the true class")
+        bar = ax.figure.colorbar(image, ax=ax, label="Share" if normalized else "Share of the row")
         bar.ax.spines["outline"].set_visible(False)
         bar.ax.tick_params(labelsize="small", length=0)
     ticks = range(0, size, math.ceil(size / _MOST_NAMED))
@@ -111,11 +115,18 @@ def confusion_matrix(ax: Axes, cells: Array, classes: Sequence[object], normaliz
 def residuals(ax: Axes, grid: ResidualGrid, name: Name = None) -> Axes:
     colors = matplotlib("colors")
     rim = [matplotlib("patheffects").withStroke(linewidth=3.5, foreground="white")]
-    (line,) = ax.plot(*grid.trend, "o-", markersize=3, path_effects=rim, label=caption(name) or "Mean residual")
+    (line,) = ax.plot(
+        *grid.trend,
+        "o" if grid.trend.shape[1] == 1 else "-",
+        linewidth=1.8,
+        path_effects=rim,
+        label=caption(name) or "Mean residual",
+    )
     # A lone row stays visible, and the densest cell still lets another model show through.
-    ramp = colors.LinearSegmentedColormap.from_list("", [colors.to_rgba(line.get_color(), a) for a in (0.2, 0.8)])
+    faintest = 0.45 if np.count_nonzero(grid.weight) < 600 else 0.22
+    ramp = colors.LinearSegmentedColormap.from_list("", [colors.to_rgba(line.get_color(), a) for a in (faintest, 0.8)])
     depth = np.ma.log(np.ma.masked_equal(grid.weight, 0))
-    limits = {"vmin": depth.min() - (depth.max() == depth.min()), "vmax": max(depth.max(), depth.min() + 1)}
+    limits = {"vmin": depth.min(), "vmax": max(depth.max(), depth.min() + 1)}
     ax.use_sticky_edges = False
     ax.pcolormesh(grid.predictions, grid.residuals, depth, cmap=ramp, rasterized=True, **limits)
     ax.update_datalim([(grid.predictions[0], 0)])

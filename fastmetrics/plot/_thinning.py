@@ -9,7 +9,6 @@ import numpy as np
 
 from .._inputs import checks
 from .._inputs.columns import ArrayLike
-from .._rows.base import CHUNK_VALUES
 from .._rows.targets import Domain, Targets, targets
 from .._runtime.threads import for_each, map_tasks, spans
 from .._summaries.thresholds import Block, Thresholds
@@ -75,14 +74,14 @@ def outline(values: Array) -> Array:
     )
 
 
-def extremes(read: Callable[[slice], Array], size: int, step: int = CHUNK_VALUES) -> tuple[float, float]:
+def extremes(read: Callable[[slice], Array], chunks: list[slice]) -> tuple[float, float]:
     """The least and the greatest value, read a chunk at a time. NaN if there is one."""
 
     def of_chunk(rows: slice) -> tuple[float, float]:
         block = read(rows)
         return float(block.min()), float(block.max())
 
-    lows, highs = np.array(map_tasks(of_chunk, spans(size, step))).T
+    lows, highs = np.array(map_tasks(of_chunk, chunks)).T
     return float(lows.min()), float(highs.max())
 
 
@@ -94,7 +93,7 @@ def one_output(y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike) -
 
 
 def _edges(read: Callable[[slice], Array], size: int, bins: int) -> Array:
-    low, high = extremes(read, size, _GRID_CHUNK)
+    low, high = extremes(read, spans(size, _GRID_CHUNK))
     checks.real(high - low, "The range of the predictions and of the residuals", ends="()")
     if high - low <= 1e-12 * abs(low):  # a constant gets the middle of a cell
         width = (abs(low) or 1.0) / bins

@@ -35,6 +35,7 @@ class Sheet:
         self.measures: dict[str, Measure] = {}
         self.rows: dict[str, Rows] = {}
         self.summaries: dict[str, Any] = {}
+        self._values: dict[str, float] = {}
 
     def add(self, metrics: Mapping[str, Callable], y_pred: ArrayLike, **options: Any) -> None:
         selection = Selection(metrics, options)
@@ -53,15 +54,17 @@ class Sheet:
         self.summaries[key] = self.summaries[other]
 
     def value(self, key: str) -> float:
-        return float(self.measures[key].numbers(self.summaries[key], self.undefined)[0])
+        if key not in self._values:
+            self._values[key] = float(self.measures[key].numbers(self.summaries[key], self.undefined)[0])
+        return self._values[key]
 
     def lines(self, trivial: "Sheet", level: float | None = None) -> dict[str, Line]:
-        """With the values of `trivial` as baselines and, given a `level`, the intervals that have a formula."""
+        """With the values of `trivial` as baselines and, given a `level` for unweighted rows, the cheap intervals."""
         lines = {}
         for key, measure in self.measures.items():
             line = Line(self.value(key), baseline=trivial.value(key) if key in trivial.measures else math.nan)
-            cheap = level is not None and self.weights is None and not math.isnan(line.value)
-            if level and cheap and (interval := closed_form(measure, self.summaries[key], line.value, level)):
+            defined = not math.isnan(line.value)
+            if level and defined and (interval := closed_form(measure, self.summaries[key], line.value, level)):
                 line = line._replace(low=interval.low, high=interval.high, method=interval.method)
             lines[key] = line
         return lines

@@ -43,7 +43,7 @@ def _number(value: Any, absent: str = "n/a") -> str:
     if math.isnan(value):
         return absent
     if value and not 1e-3 <= abs(value) < 1e12:
-        return f"{value:.2e}"
+        return f"{value:.5f}" if 1e-4 <= abs(value) < 1 else f"{value:.2e}"
     return f"{value:,.4f}" if abs(value) < 1000 else f"{value:,.1f}"
 
 
@@ -55,7 +55,7 @@ def _name(label: Any) -> str:
 def facts(report: "Report") -> dict[str, str]:
     formats = {"prevalence": lambda share: f"{100 * share:.3g}%", "threshold": "{:.6g}".format}
     return {
-        _heading(key): formats.get(key, _name if key.endswith("_class") else _number)(value)  # type: ignore[operator]
+        _heading(key): formats.get(key, _name if key.endswith("_class") else _number)(value)
         for key, value in report.facts.items()
     }
 
