@@ -20,7 +20,7 @@ from .thresholds import Block, Columns, Thresholds, ThresholdTable
 Array = np.ndarray
 
 _IN_SEQUENCE = 32  # chunks that are merged one after another before the counter takes over
-_ENTRY_BYTES = 22  # a little under a table's 24, since the distinct scores are only estimated
+_ENTRY_BYTES = 20  # under a table's 24, since sorting needs scratch and the distinct scores are only estimated
 _NOTHING = (np.empty(0, np.int64), np.empty(0), np.empty(0))
 
 
