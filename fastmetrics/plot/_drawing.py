@@ -48,11 +48,12 @@ def thresholds(ax: Axes, sweep: Sweep, chosen: float | None, name: Name = None) 
         style: dict[str, Any] = {"color": color, "linestyle": dashes} if name else {}
         (line,) = ax.plot(sweep.thresholds, sweep.rate(metric), drawstyle="steps-post", label=label, **style)
         color = line.get_color()
-    if chosen is not None and math.isfinite(chosen):
-        guide(ax, f"threshold {chosen}", [chosen] * 2, _UNIT, label=f"Threshold {chosen:.3g}")
+    if chosen is not None and math.isfinite(chosen) and is_new(ax, key := f"threshold {chosen}"):
+        guide(ax, key, [chosen] * 2, _UNIT)
+        ax.annotate(f"{chosen:.3g}", (chosen, _UNIT[1]), ha="center", va="bottom", size="small", annotation_clip=False)
     ax.set(ylim=_UNIT)
     # These lines leave no corner free, so the legend goes below: in one row, or with a column per model.
-    columns = min(math.ceil(len(ax.lines) / 3), 3) if name else 4
+    columns = min(len(ax.get_legend_handles_labels()[0]) // 3, 3) if name else 3
     return dress(ax, "Threshold", "Metric", "upper center", bbox_to_anchor=(0.5, -0.16), ncols=columns)
 
 

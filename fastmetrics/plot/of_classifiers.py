@@ -135,8 +135,8 @@ def thresholds(
     --------
     >>> import fastmetrics as fm
     >>> ax = fm.plot.thresholds([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8], threshold=0.4)
-    >>> [line.get_label() for line in ax.lines]
-    ['Precision', 'Recall', 'F1', 'Threshold 0.4']
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['Precision', 'Recall', 'F1']
     """
     chosen, truth = None if threshold is None else checks.real(threshold, "threshold"), as_labels(y_true, "y_true")
     sweeps = [(name, Sweep.of(_table(truth, each, sample_weight, pos_label))) for name, each in named(y_score, label)]

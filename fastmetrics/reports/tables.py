@@ -91,7 +91,7 @@ def _two_by_two(report: "Report") -> list[Table]:
     if report.confusion is None or report.classes is not None:
         return []
     names = [_name(label) for label in report.confusion.labels]
-    rows = [[f"True {name}", *map(_number, row)] for name, row in zip(names, report.confusion.counts, strict=True)]
+    rows = [[f"Actual {name}", *map(_number, row)] for name, row in zip(names, report.confusion.counts, strict=True)]
     return [Table("Confusion matrix", ["", *(f"Predicted {name}" for name in names)], rows)]
 
 
