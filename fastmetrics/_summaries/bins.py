@@ -22,7 +22,7 @@ from .thresholds import Block, Thresholds, ThresholdTable, Visit, Wanted, weight
 Array = np.ndarray
 _NEGATIVE, _POSITIVE = 0, 1
 _BACKLOG_PER_BIN, _LEAST_BACKLOG = 12, 1 << 12  # rows
-_SHARE_OF_LATEST = 1 / 3
+_SHARE_OF_LATEST, _SHARE_OF_TAILS = 0.28, 0.2  # of the bins
 
 
 def _bin_starts(table: ThresholdTable, bins: int, marks: Array) -> Array:
@@ -34,11 +34,19 @@ def _bin_starts(table: ThresholdTable, bins: int, marks: Array) -> Array:
     return starts[: sketches.find_bins(*table.entries, worth, np.append(marks, sorting.MAGNITUDE), starts)]
 
 
+def _tail_marks(table: ThresholdTable, count: int) -> Array:
+    """Keys in the outer tenths of each class, ever closer together towards the ends."""
+    shares = np.linspace(0, 1, count // 4) ** 4 / 10
+    shares, depths = np.concatenate([shares, 1 - shares[::-1]]), map(np.cumsum, table.entries[1:])
+    return table.entries[0][np.concatenate([depth.searchsorted(shares * depth[-1]) for depth in depths])]
+
+
 def _binned(table: ThresholdTable, latest: ThresholdTable, max_bins: int, raised: int) -> ThresholdTable:
-    """At most two entries a bin. Some bins follow the `latest` scores, or drifting ones would land in wide bins."""
+    """At most two entries a bin. Some go to the `latest` scores and some to the tails, where drift leads."""
     if table.most_entries <= max_bins:
         return table
     marks = latest.entries[0][_bin_starts(latest, math.ceil(max_bins * _SHARE_OF_LATEST), np.empty(0, np.int64))]
+    marks = np.union1d(marks, _tail_marks(table, int(max_bins * _SHARE_OF_TAILS)))
     bounds = np.append(_bin_starts(table, max_bins, marks), table.most_entries)
     weights = weights_between(table.entries, bounds)
     keys = np.stack([table.entries[0][bounds[:-1]], table.entries[0][bounds[1:] - 1]], axis=1)
