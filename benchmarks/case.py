@@ -7,12 +7,16 @@ import numpy as np
 
 
 def close(rtol=1e-9):
-    """The usual check that two answers agree. An answer may be a number, an array or a tuple of them."""
+    """The usual check that two answers agree. An answer may be a number, an array or a tuple or dict of them."""
 
     def check(ours, theirs):
-        pairs = zip(ours, theirs, strict=True) if isinstance(ours, tuple) else [(ours, theirs)]
-        for mine, other in pairs:
-            np.testing.assert_allclose(np.asarray(mine, float), np.asarray(other, float), rtol=rtol, atol=1e-12)
+        if isinstance(ours, dict):
+            ours, theirs = tuple(ours.values()), tuple(theirs[key] for key in ours)
+        if isinstance(ours, tuple):
+            for pair in zip(ours, theirs, strict=True):
+                check(*pair)
+        else:
+            np.testing.assert_allclose(np.asarray(ours, float), np.asarray(theirs, float), rtol=rtol, atol=1e-12)
 
     return check
 

@@ -130,7 +130,8 @@ class Selection:
 
     def finish(self, summaries: Mapping[Keys, Summary]) -> dict[str, Any]:
         """Each metric's result from summaries of all the data, with one warning for all that is undefined."""
-        results, undefined = {}, Undefined()
+        results: dict[str, Any] = {}
+        undefined = Undefined()
         for keys, summary in summaries.items():
             summary.require_weight()
             results |= {key: self.measures[key].plan.finish(summary, undefined) for key in keys}

@@ -49,9 +49,7 @@ def scikit_learn(case, y_true, y_pred, sample_weight):
 
 
 OUR_OWN = ("specificity_score", "false_positive_rate", "gaussian_log_likelihood", "expected_calibration_error")
-SHARED = [
-    c for c in CASES if c.name not in OUR_OWN and "macro_harmonic" not in str(c)
-]
+SHARED = [c for c in CASES if c.name not in OUR_OWN and "macro_harmonic" not in str(c)]
 
 
 def weights_for(case, rng, n):

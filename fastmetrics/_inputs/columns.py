@@ -208,7 +208,7 @@ def frozen(array: np.ndarray, dtype: DTypeLike | None = None) -> np.ndarray:
     view = np.ascontiguousarray(array, dtype).view()
     if not view.flags.aligned:
         view = view.copy()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 

@@ -16,7 +16,7 @@ def _from_pandas(values: ArrayLike, name: str) -> Dictionary | None:
     dtype = values.dtype
     if isinstance(dtype, np.dtype) or dtype.kind not in "OUS":
         return None
-    array = getattr(values, "array", values)
+    array: ArrayLike = getattr(values, "array", values)
     codes, entries = (array.codes, array.categories) if dtype.name == "category" else array.factorize()
     if len(codes) and codes.min() < 0:
         raise missing(name, f"position {codes.argmin()}")

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import codegen, config
 from numba.extending import intrinsic
 
-from .._runtime.lanes import _Lanes
+from .._runtime.lanes import CPU_FEATURES, Lanes
 
 FLOAT16_BITS, BFLOAT16_BITS = np.dtype(np.uint16), np.dtype(np.int16)
 
@@ -20,8 +19,7 @@ _INT32, _FLOAT32 = ir.IntType(32), ir.FloatType()
 
 def _converts_float16() -> bool:
     """Without the instruction LLVM calls a library function, which Numba may not be able to link."""
-    features = (codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
-    return "+f16c" in features and "+avx" in features
+    return "+f16c" in CPU_FEATURES and "+avx" in CPU_FEATURES
 
 
 def _as_float32(builder: Any, value: Any, dtype: Any) -> Any:
@@ -62,7 +60,7 @@ def widened(_: Any, value: Any) -> Any:
 @intrinsic
 def load_float32(_: Any, array: Any, index: Any) -> Any:
     """Lanes of float32, from `index` on in a flat, contiguous array of floats that narrow or narrower."""
-    kind = _Lanes(types.float32)
+    kind = Lanes(types.float32)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
@@ -76,7 +74,7 @@ def load_float32(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def folded_to_float64(_: Any, values: Any) -> Any:
     """Lanes of float64 with the same total as these lanes of float32."""
-    kind = _Lanes(types.float64)
+    kind = Lanes(types.float64)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         picks = [ir.VectorType(_INT32, kind.count)(list(range(at, at + kind.count))) for at in (0, kind.count)]

@@ -195,7 +195,9 @@ def gain_per_row(gains: Array, scores: Array, discounts: Array, share_ties: bool
     return out
 
 
-def _two_matrices(truth: Labels | Column, y_score: ArrayLike, sample_weight: ArrayLike, least: int = 2) -> tuple:
+def _two_matrices(
+    truth: Labels | Column, y_score: ArrayLike, sample_weight: ArrayLike, least: int = 2
+) -> tuple[Column, Column, Column | None]:
     scores = numbers(y_score, "y_score")
     if isinstance(truth, Labels) or truth.ndim != 2 or truth.shape[1] < least:
         raise ValueError("y_true must be a matrix with a row per sample and a column for each of several labels.")

@@ -9,7 +9,7 @@ from .._inputs.classes import Positive, column_classes, require_known, require_t
 from .._inputs.codes import Indexer, code_block
 from .._inputs.columns import ArrayLike, Column, floats, mapped, numbers, squeezed
 from .._inputs.indicators import labels_or_indicators, require_indicators
-from .._inputs.labels import Label, Labels, as_labels, label_list
+from .._inputs.labels import Label, Labels, as_labels
 from .._kernels import losses, rowwise
 from .._runtime.jit import Compiled
 from .._summaries.sums import ScoreSums, Sums
@@ -150,7 +150,8 @@ def score_losses(
     if not isinstance(truth, Labels):
         if not scoring.probabilities:
             raise ValueError(f"y_true must hold one label per row; its shape is {truth.shape}.")
-        truth, labels = _from_one_hot(truth), label_list(range(truth.shape[1]))
+        labels = tuple(range(truth.shape[1]))
+        truth = _from_one_hot(truth)
     if scores.ndim == 1:
         return OneScore(truth, scores, weights, scoring, pos_label, labels)
     if not scoring.probabilities:

@@ -18,31 +18,27 @@ _NATIVE_VECTORS = 2  # one leaves the arithmetic units waiting, and four spill r
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
-def _native_bytes() -> int:
-    features = (codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
-    return 64 if "+avx512f" in features else 32 if "+avx" in features else 16
-
-
-LANE_BYTES = _NATIVE_VECTORS * _native_bytes()
+CPU_FEATURES = (codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+LANE_BYTES = _NATIVE_VECTORS * (64 if "+avx512f" in CPU_FEATURES else 32 if "+avx" in CPU_FEATURES else 16)
 LANES = LANE_BYTES // 8  # of float64; float32 has twice as many
 
 unsigned = np.uint64  # an index of this type is not tested for wrapping around
 
 
-class _Lanes(types.Type):
+class Lanes(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype, self.count = dtype, LANE_BYTES * 8 // dtype.bitwidth
         super().__init__(f"Lanes({dtype})")
 
 
-@register_model(_Lanes)
+@register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _Lanes) -> None:
+    def __init__(self, manager: Any, kind: Lanes) -> None:
         super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count))
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    kind = _Lanes(array_type.dtype)
+    kind = Lanes(array_type.dtype)
     view = context.make_array(array_type)(context, builder, array)
     if context.enable_boundscheck:
         for end in (index, builder.add(index, _INT64(kind.count - 1))):
@@ -58,7 +54,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, array, *args), align=array.dtype.bitwidth // 8)
 
-    return _Lanes(array.dtype)(array, types.int64), emit
+    return Lanes(array.dtype)(array, types.int64), emit
 
 
 @intrinsic
@@ -66,13 +62,13 @@ def store(_: Any, array: Any, index: Any, values: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, array, *args[:2]), align=array.dtype.bitwidth // 8)
 
-    return types.void(array, types.int64, _Lanes(array.dtype)), emit
+    return types.void(array, types.int64, Lanes(array.dtype)), emit
 
 
 @intrinsic
 def spread(_: Any, value: Any, like: Any) -> Any:
     """`value` in every lane, in the precision of the array or lanes `like`."""
-    kind = _Lanes(like.dtype)
+    kind = Lanes(like.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         scalar = context.cast(builder, args[0], value, like.dtype)
@@ -166,9 +162,9 @@ def square_root(_: Any, a: Any) -> Any:
 def _define_operator(operation: Callable[..., Any], instruction: str) -> None:
     @type_callable(operation)
     def result_type(_: Any) -> Any:
-        return lambda a, b: a if isinstance(a, _Lanes) and a == b else None
+        return lambda a, b: a if isinstance(a, Lanes) and a == b else None
 
-    @lower_builtin(operation, _Lanes, _Lanes)
+    @lower_builtin(operation, Lanes, Lanes)
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return getattr(builder, instruction)(*args)
 

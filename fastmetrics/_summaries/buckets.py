@@ -186,7 +186,7 @@ class BucketedScores(Thresholds):
 
         def visit_block(i: int) -> Any:
             first, last = self._blocks[i : i + 2]
-            place = (self._sums[i], self._sums[i + 1], self.totals, self.dtype)
+            place: tuple = (self._sums[i], self._sums[i + 1], self.totals, self.dtype)
             if first in self._splitters.single_key and not self._numbered:  # its totals say all, however long it is
                 weights = self._weights[first:last][: int(self._weights[first].any())].T.copy()
                 key = np.full(weights.shape[1], self._splitters.single_key[first])

@@ -150,7 +150,9 @@ class ThresholdTable(Thresholds):
 
 def _unpickled(entries: Sequence[Array], dtype: np.dtype, bounds: Array) -> ThresholdTable:
     # A transport may hand back read-only or unaligned buffers, for which kernels would be compiled again.
-    return ThresholdTable.whole([np.require(array, requirements="CAW") for array in entries], dtype, bounds.copy())
+    return ThresholdTable.whole(
+        [np.require(array, requirements=["C", "A", "W"]) for array in entries], dtype, bounds.copy()
+    )
 
 
 def keys_of(scores: Array) -> Array:

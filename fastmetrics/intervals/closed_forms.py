@@ -83,29 +83,25 @@ def normal(estimate: float, variance: float, level: float, least: float = 0.0) -
     return tuple(np.clip([estimate - reach, estimate + reach], least, 1.0))
 
 
-def _logit(estimate: float, variance: float, level: float) -> Limits:
-    if not 0 < estimate < 1:
-        return estimate, estimate
-    reach = z_for(level) * math.sqrt(variance) / (estimate * (1 - estimate))
-    return special.expit(special.logit(estimate) - reach), special.expit(special.logit(estimate) + reach)
+def _beta_limits(area: float, variance: float, unseen: tuple[float, float], level: float) -> Limits:
+    """Quantiles of beta distributions with the area's mean and variance, each after allowing for a row not seen.
 
+    With few positives a sample often lacks the rare badly ranked one, and its variance is then far too small. As
+    Clopper–Pearson does for a share, the lower limit supposes one more bad row and the upper one more good row.
+    `unseen` says by what share of the way to 0 and to 1 such rows would move the area.
+    """
 
-def _newcombe(area: float, negatives: float, positives: float, level: float) -> Limits:
-    """The areas whose own standard error, by Hanley and McNeil's model made symmetric, reaches the observed one."""
-    z, others = z_for(level), (negatives + positives) / 2 - 1
+    def limit(shift: float, share: float) -> float:
+        mean, spread = area + shift, variance + shift * shift
+        if not 0 < mean < 1:
+            return mean
+        size = max(mean * (1 - mean) / spread - 1, 1e-3)
+        return float(special.betaincinv(mean * size, (1 - mean) * size, share))
 
-    def plausible(x: float) -> bool:
-        variance = x * (1 - x) * (1 + others * ((1 - x) / (2 - x) + x / (1 + x))) / (negatives * positives)
-        return (x - area) ** 2 <= z * z * variance
-
-    def limit(outside: float) -> float:
-        inside = area
-        for _ in range(50):
-            middle = (inside + outside) / 2
-            inside, outside = (middle, outside) if plausible(middle) else (inside, middle)
-        return inside
-
-    return limit(0.0), limit(1.0)
+    if math.isnan(variance):
+        return math.nan, math.nan
+    low, high = limit(-unseen[0] * area, (1 - level) / 2), limit(unseen[1] * (1 - area), (1 + level) / 2)
+    return min(low, area), max(high, area)
 
 
 def plain_roc_area(table: Thresholds, area: float, level: float) -> Limits:
@@ -113,20 +109,21 @@ def plain_roc_area(table: Thresholds, area: float, level: float) -> Limits:
 
 
 def cautious_roc_area(table: Thresholds, area: float, level: float) -> Limits:
-    """The hull of DeLong's interval on the logit scale and Newcombe's.
+    """The unseen row loses up to half of its pairs, and less where the losses seen are spread evenly over the rows.
 
-    DeLong's collapses when a few positives all happen to score high. Newcombe's does not look at the scores, and
-    is too narrow when the rare class is the more spread out. Each covers for the other.
+    The constants here and for average precision were chosen by simulation; benchmarks/coverage.py checks them.
     """
-    ends = [*_logit(area, delong_variance(table, area), level), *_newcombe(area, *table.totals[0], level)]
-    return np.nanmin(ends), np.nanmax(ends)
+    variance, one_row = delong_variance(table, area), math.hypot(*1 / table.totals[0])
+    evenness = one_row * min(area, 1 - area) ** 2 / variance if variance > 0 else 0.0
+    unseen = 0.5 * one_row / (1 + 3 * evenness)
+    return _beta_limits(area, variance, (unseen, unseen), level)
 
 
 def cautious_average_precision(table: Thresholds, area: float, level: float) -> Limits:
-    """The hull of Wilson's interval for a share of the positives and the delta method's on the logit scale."""
+    """A negative on top would cost about ln(P) / P, and a positive there would gain about 1 / P."""
     positives = table.totals[0, 1]
-    ends = [*wilson(area * positives, positives, level), *_logit(area, _precision_variance(table, area), level)]
-    return min(ends), max(ends)
+    unseen = 0.4 * math.log1p(positives) / positives, 0.5 / positives
+    return _beta_limits(area, _precision_variance(table, area), unseen, level)
 
 
 def _precision_variance(table: Thresholds, area: float) -> float:

@@ -38,8 +38,8 @@ _FORMULAS: dict[str, Callable[[Any, float, float], closed_forms.Limits]] = {
     "wilson": functools.partial(_of_share, closed_forms.wilson),
     "clopper-pearson": functools.partial(_of_share, closed_forms.clopper_pearson),
     "delong": closed_forms.plain_roc_area,
-    "delong-newcombe": closed_forms.cautious_roc_area,
-    "delta-wilson": closed_forms.cautious_average_precision,
+    "delong-beta": closed_forms.cautious_roc_area,
+    "delta-beta": closed_forms.cautious_average_precision,
 }
 
 
@@ -54,9 +54,9 @@ def closed_form(measure: Measure, summary: Any, estimate: float, level: float, m
     if proportion and method in ("auto", "wilson"):
         method, summary = "clopper-pearson" if method == "auto" else method, proportion
     elif ranked and is_whole_roc_area(measure) and method in ("auto", "delong"):
-        method = "delong-newcombe" if method == "auto" else method
+        method = "delong-beta" if method == "auto" else method
     elif ranked and is_of(measure, average_precision_score) and method == "auto":
-        method = "delta-wilson"
+        method = "delta-beta"
     else:
         return None
     low, high = (math.nan, math.nan) if math.isnan(estimate) else _FORMULAS[method](summary, estimate, level)

@@ -60,7 +60,7 @@ def _delong(request: Request, first: Any, second: Any) -> Comparison:
 
 
 def _mcnemar(request: Request, first: Rows, second: Rows) -> Comparison:
-    def lone_hits(rows: slice) -> tuple[int, int]:
+    def lone_hits(rows: slice) -> tuple:
         hits = []
         for argument, model in (("y_a", first), ("y_b", second)):
             with _blaming(argument):

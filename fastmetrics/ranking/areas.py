@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -59,22 +59,23 @@ def precision_area(table: Thresholds) -> Array:
     return sums[:, 0] / sums[:, 1]
 
 
-class _Area(NamedTuple):
+@dataclass(frozen=True)
+class _Area:
     """A metric of one threshold table, NaN where it is undefined."""
 
-    function: Callable[..., Array]
+    of_table: Callable[..., Array]
     arguments: tuple
     undefined_when: str
     stand_in: float
 
     def __call__(self, truth: Array, scores: Array, rows: Rows) -> Array:
         """For each row of two matrices: the value or 0, and whether it is undefined."""
-        values = self.function(table_per_row(truth, scores, rows), *self.arguments)
+        values = self.of_table(table_per_row(truth, scores, rows), *self.arguments)
         return np.array([np.nan_to_num(values), np.isnan(values)])
 
     def formula(self, average: str | None, pairwise: bool = False) -> Formula:
         def of_table(table: Thresholds, undefined: Undefined) -> Array:
-            values = self.function(table, *self.arguments)
+            values = self.of_table(table, *self.arguments)
             return undefined.replace(values, np.isnan(values), self.undefined_when, self.stand_in)
 
         def formula(summary: Thresholds | Sums | Bundle, undefined: Undefined) -> Array:

@@ -1,0 +1,118 @@
+"""The time to the first answer, how cost grows with the input, and the headline paths on one thread.
+
+    python -m benchmarks.startup
+
+Writes its tables to docs/performance.md.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from functools import partial
+
+import fastmetrics as fm
+
+from . import data, publish
+from .cases import dtw
+from .width import best_time
+
+FIRST_CALL = "from {} import roc_auc_score; roc_auc_score([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])"
+COLD_CALL = """
+import time, warnings, numpy as np, fastmetrics as fm
+warnings.simplefilter("ignore")
+rng = np.random.default_rng(0)
+y, (p, q), X = rng.integers(0, 2, 10**5), rng.random((2, 10**5)), rng.normal(size=(300, 64)).cumsum(1)
+function = fm.{0}
+start = time.perf_counter()
+function({1})
+print(time.perf_counter() - start)
+"""
+HEAVIEST = {
+    "roc_curve": "y, p, sample_weight=q",
+    "f1_score": "y, y + 1, average='macro'",
+    "d2_tweedie_score": "p, q, power=1.5",
+    "d2_pinball_score": "p, q",
+    "compare": "fm.roc_auc_score, y, p, q",
+    "evaluate_classifier": "y, y_score=p",
+    "evaluate_regressor": "p, q",
+    "perplexity": "y[:300], logits=X.astype('f4')",
+    "dtw_matrix": "X",
+    "dtw_path": "p[:5000], q[:5000]",
+    "dtw_neighbors": "X, window=6",
+    "dtw_search": "X[0], p.cumsum(), window=6",
+    "dtw_barycenter": "X",
+}
+
+
+def run(script, cache):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    start = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=environment | {"NUMBA_CACHE_DIR": cache}, check=True, stdout=subprocess.PIPE
+    )
+    return time.perf_counter() - start, done.stdout
+
+
+def cold(script):
+    with tempfile.TemporaryDirectory() as cache:
+        return run(script, cache)
+
+
+def first_answer():
+    ours = FIRST_CALL.format("fastmetrics")
+    with tempfile.TemporaryDirectory() as cache:
+        theirs, warm = (
+            min(run(script, cache)[0] for _ in range(6)) for script in (FIRST_CALL.format("sklearn.metrics"), ours)
+        )
+    times = {
+        "scikit-learn": theirs,
+        "fastmetrics, cache warm": warm,
+        "fastmetrics, cache empty": min(cold(ours)[0] for _ in range(3)),
+    }
+    rows = [[name, f"{seconds:.2f} s", f"{seconds / theirs:.2f}"] for name, seconds in times.items()]
+    return publish.table(["Import and a first ROC AUC", "Time", "Share of scikit-learn's"], rows)
+
+
+def compilation():
+    times = {name: float(cold(COLD_CALL.format(name, arguments))[1]) for name, arguments in HEAVIEST.items()}
+    rows = [[f"`{name}`", f"{times[name]:.1f} s"] for name in sorted(times, key=times.get, reverse=True)]
+    return publish.table(["First call with an empty cache", "Time"], rows)
+
+
+def cost(function, arguments):
+    function(*arguments)
+    tracemalloc.start()
+    function(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return min(best_time(function, arguments, 0.1) for _ in range(3)), peak / 1e6
+
+
+def growth():
+    rows = []
+    for name, function, make, size in [
+        ("ROC AUC, 10M rows", fm.roc_auc_score, data.scored, data.MILLIONS),
+        ("binary F1, 10M rows", fm.f1_score, data.decided, data.MILLIONS),
+        ("log loss, 10M rows", fm.log_loss, data.scored, data.MILLIONS),
+        ("median error, 10M rows", fm.median_absolute_error, data.amounts, data.MILLIONS),
+        ("DTW matrix, 80 × 80, length 256", fm.dtw_matrix, lambda n: dtw.two_sets(n, 80, 256)(), 80),
+        ("DTW pair, length 100,000, radius 500", partial(fm.dtw, window=500), lambda n: dtw.one_pair(n)(), 100_000),
+    ]:
+        (seconds, peak), (more_seconds, higher_peak) = (cost(function, make(n)) for n in (size, 10 * size))
+        fm.set_num_threads(1)
+        alone = cost(function, make(size))[0]
+        fm.set_num_threads(None)
+        times = [publish.duration(each) for each in (seconds, alone, more_seconds)]
+        rows.append([name, *times, f"{peak:,.1f} MB", f"{higher_peak:,.1f} MB"])
+    return publish.table(
+        ["Work", "Time", "On one thread", "Ten times the input", "Memory", "Ten times the input"], rows
+    )
+
+
+if __name__ == "__main__":
+    for marker, text in {"startup": f"{first_answer()}\n\n{compilation()}", "growth": growth()}.items():
+        print(text)
+        publish.replace(marker, text)
