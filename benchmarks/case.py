@@ -21,6 +21,9 @@ def close(rtol=1e-9):
     return check
 
 
+CLOSE = close()
+
+
 @dataclass(frozen=True)
 class Case:
     """`ours` and each of `peers` are called with the tuple that `data` returns. Peers import inside the call."""
@@ -31,4 +34,4 @@ class Case:
     ours: Callable
     peers: dict[str, Callable]
     target: float | None = None  # the least ratio of the fastest peer's time to ours that we aim for
-    agree: Callable = close()
+    agree: Callable = CLOSE

@@ -3,8 +3,8 @@
     python -m benchmarks.width [rows ...]
 
 The data is that of the tests, which nothing was tuned to. Each case is tried as plain float64 and int64, and in two
-other forms that rotate, so that all forms meet all families of metrics. A peer that takes over `PATIENCE` seconds, going
-by the size before, is left out. With the default sizes the slowest cases are written to docs/performance.md.
+other forms that rotate, so that all forms meet all families of metrics. A peer that takes over `PATIENCE` seconds,
+going by the size before, is left out. With the default sizes the slowest cases go to docs/performance.md.
 """
 
 import contextlib

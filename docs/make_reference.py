@@ -68,8 +68,8 @@ def reference():
     for prefix, module in (("plot", fm.plot), ("dask", fastmetrics.dask)):
         public += [(f"{prefix}.{name}", getattr(module, name)) for name in module.__all__]
     index, entries = [], []
-    for family, members in itertools.groupby(sorted(public, key=_family), _family):
-        title, members = list(FAMILIES.values())[family], list(members)
+    for family, own in itertools.groupby(sorted(public, key=_family), _family):
+        title, members = list(FAMILIES.values())[family], list(own)
         index.append(f"- **{title}:** " + ", ".join(f"[{n}](#{n.lower().replace('.', '')})" for n, _ in members))
         entries += [f"## {title}", *itertools.starmap(_entry, members)]
     preface = "# Reference\n\nMade from the docstrings by `python docs/make_reference.py`."

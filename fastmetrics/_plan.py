@@ -38,9 +38,10 @@ class Plan(Generic[Result]):
 
     Making a plan checks the options but never looks at the data, which a driver may leave as None.
     A metric that is a share of the rows also says of what: `proportion` gives that from the summary, or None.
+    One call first tries ``shortcut(*data)``, which gives the same summary of the most common input, or None.
     """
 
-    __slots__ = ("data", "formula", "options", "prepare", "proportion")
+    __slots__ = ("data", "formula", "options", "prepare", "proportion", "shortcut")
 
     def __init__(
         self,
@@ -49,9 +50,10 @@ class Plan(Generic[Result]):
         options: tuple,
         formula: Formula,
         proportion: Callable[[Any], Proportion | None] | None = None,
+        shortcut: Callable[..., Summary | None] | None = None,
     ) -> None:
         self.prepare, self.data, self.options = prepare, data, options
-        self.formula, self.proportion = formula, proportion
+        self.formula, self.proportion, self.shortcut = formula, proportion, shortcut
 
     def rows(self) -> Rows:
         return self.prepare(*self.data, *self.options)
@@ -74,7 +76,7 @@ class Whole(NamedTuple):
 
 def _first(values: Any) -> Any:
     if isinstance(values, np.ndarray):
-        return float(values[0]) if values.ndim == 1 else values[0]
+        return float(values.item(0)) if values.ndim == 1 else values[0]
     if isinstance(values, Whole):
         return values.value
     return None if values is None else tuple(map(_first, values))
@@ -106,12 +108,14 @@ def metric(
         @functools.wraps(make_plan)
         def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
             plan, undefined = make_plan(*args, **kwargs), Undefined()
-            rows = plan.rows()
-            summary = rows.summarize()
-            if rows.can_be_weightless:
-                summary.require_weight()
+            if plan.shortcut is None or (summary := plan.shortcut(*plan.data)) is None:
+                rows = plan.prepare(*plan.data, *plan.options)
+                summary = rows.summarize()
+                if rows.can_be_weightless:
+                    summary.require_weight()
             result = plan.finish(summary, undefined)
-            undefined.warn()
+            if undefined.reasons:
+                undefined.warn()
             return result
 
         signature = inspect.signature(make_plan)  # as help() should show it: returning the result, not the plan

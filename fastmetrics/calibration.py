@@ -35,8 +35,7 @@ class CalibrationTable:
 
 
 def _sums_in_block(edges: Array, by_weight: bool, block: Block) -> Array:
-    sums = np.zeros((len(block.totals), len(edges) + 1, 4))
-    sums[..., _LOWEST] = np.inf
+    sums = np.empty((len(block.totals), len(edges) + 1, 4))
     scores = sorting.scores_of(block.keys, block.dtype).astype(np.float64, copy=False)
     curves.bin_sums(scores, *block[1:5], block.totals, edges, by_weight, sums)
     return sums

@@ -70,7 +70,7 @@ def test_no_rows_unequal_lengths_and_wrong_shapes(case, rng):
     truth, prediction = case.data(rng, 40)
     with pytest.raises(ValueError, match=r"empty|matrix"):
         case(truth[:0], prediction[:0])
-    with pytest.raises(ValueError, match="40 rows but .* 39"):
+    with pytest.raises(ValueError, match=r"40 rows but .* 39"):
         case(truth, prediction[1:])
     with pytest.raises(ValueError, match="shape"):
         case(truth, np.ones((40, 2, 2)))

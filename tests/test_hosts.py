@@ -158,7 +158,8 @@ def test_result_too_large_is_refused_under_a_memory_cap(tmp_path):
         import psutil, resource
         before = results()
         resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**30,) * 2)
-        for call in lambda: fm.dtw_matrix(np.zeros((20_000, 500))), lambda: fm.confusion_matrix(*[np.arange(20_000)] * 2):
+        series, labels = np.zeros((20_000, 500)), np.arange(20_000)
+        for call in lambda: fm.dtw_matrix(series), lambda: fm.confusion_matrix(labels, labels):
             try:
                 call()
             except MemoryError as error:

@@ -26,15 +26,21 @@ class TwoClasses(NamedTuple):
     labels: frozenset[Label]
 
 
+_ZERO_AND_ONE = TwoClasses((0, 1), frozenset((0, 1)))
+
+
+def means_one(pos_label: Label) -> bool:
+    """Whether 1 is the positive class when the labels are 0 and 1."""
+    return isinstance(pos_label, Positive) or (type(pos_label) is int and pos_label == 1)
+
+
 def _first_two(truth: Labels) -> list[int]:
     """Stops as soon as it has seen two classes. A third is for the kernels to notice."""
-    first = None
-    for rows in spans(len(truth), BLOCK_ROWS):
-        block = code_block(truth.codes[rows])
-        first = int(block[0]) if first is None else first
-        if (second := first_other(block, first)) != first:
-            return sorted((first, second))
-    return [first or 0]
+    first = int(truth.codes[:1][0])
+    for start in range(0, len(truth.codes), BLOCK_ROWS):
+        if (second := first_other(code_block(truth.codes[start : start + BLOCK_ROWS]), first)) != first:
+            return [first, second] if first < second else [second, first]
+    return [first]
 
 
 def require_two_classes(truth: Labels, allowed: tuple[Label, ...] | None = None) -> None:
@@ -50,6 +56,8 @@ def require_two_classes(truth: Labels, allowed: tuple[Label, ...] | None = None)
 def two_classes(truth: Labels, pos_label: Label, labels: tuple[Label, ...] | None = None) -> TwoClasses:
     """Decide the positive class. `pos_label` is a label or a `Positive` rule, and `labels` names both classes."""
     found = _first_two(truth)
+    if found == [0, 1] and truth.names is None and labels is None and means_one(pos_label):
+        return _ZERO_AND_ONE
     seen = [truth.label_of(code) for code in found]
     if labels is not None:
         if len(labels) != 2:

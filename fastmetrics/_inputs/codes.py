@@ -1,5 +1,7 @@
 """Integer codes: brought into a small range, looked up and numbered, a block at a time and without sorting rows."""
 
+import functools
+
 import numpy as np
 
 from .._kernels import codes as kernels
@@ -66,14 +68,34 @@ def factorize(values: Column) -> tuple[np.ndarray, np.ndarray]:
 
 
 def compact(blocks: list[np.ndarray], segments: int = 1) -> tuple[list[np.ndarray], int, np.ndarray]:
-    """Bring code blocks into a range that a table can cover: (blocks, low, classes), where a new code c stands for
-    the old code ``classes[c - low]``. A class need not occur."""
-    ranges = [kernels.extremes(block) for block in blocks]
-    low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
+    """Bring one or two code blocks into a range that a table can cover: (blocks, low, classes), where a new code c
+    stands for the old code ``classes[c - low]``. A class need not occur."""
+    ends = kernels.extremes(blocks[0]) + (kernels.extremes(blocks[1]) if len(blocks) > 1 else ())
+    low, high = min(ends), max(ends)
     if high - low < max(_SMALL_SPAN, 2 * len(blocks[0])) // segments or high - low < 2:
         return blocks, low, low + np.arange(high - low + 1)
     codes, classes = factorize(np.concatenate(blocks, dtype=np.int64))
     return [frozen(block) for block in codes.reshape(len(blocks), -1)], 0, classes
+
+
+def sorted_union(arrays: list[np.ndarray]) -> np.ndarray:
+    """Of sorted arrays. A stable sort merges such runs in linear time, where `numpy.unique` would start afresh."""
+    values = np.sort(np.concatenate(arrays), kind="stable")
+    return values[np.concatenate([[True], values[1:] != values[:-1]])]
+
+
+def narrowed(codes: Column) -> np.ndarray:
+    """As bytes if they fit. Reading rows at random then mostly hits the cache."""
+    if codes.dtype.itemsize == 1 or len(codes) <= BLOCK_ROWS:
+        return np.asarray(codes)
+    narrow = np.empty(len(codes), np.int8)
+
+    def convert(rows: slice) -> bool:
+        low, high = kernels.extremes(block := code_block(codes[rows]))
+        narrow[rows] = block
+        return low >= -128 and high < 128
+
+    return narrow if all(map_tasks(convert, spans(len(codes), BLOCK_ROWS))) else np.asarray(codes)
 
 
 def distinct_codes(codes: Column) -> np.ndarray:
@@ -84,7 +106,7 @@ def distinct_codes(codes: Column) -> np.ndarray:
         return classes[counts > 0]
 
     found = map_tasks(in_block, spans(len(codes), BLOCK_ROWS))
-    return found[0] if len(found) == 1 else np.unique(np.concatenate(found))
+    return found[0] if len(found) == 1 else sorted_union(found)
 
 
 def positions_in(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -99,13 +121,17 @@ class Indexer:
     """Turns codes into positions among `classes`, or -1. A class that no row can have is given as None."""
 
     def __init__(self, classes: list[int | None]) -> None:
-        coded = sorted((code, at) for at, code in enumerate(classes) if code is not None)
-        self._codes = np.array([code for code, _ in coded], np.int64)
-        self._positions = np.array([at for _, at in coded] + [-1], np.int32)
-        self._identity = len(coded) if classes == list(range(len(classes))) else 0
+        self._classes, self._identity = classes, classes == list(range(len(classes)))
+
+    @functools.cached_property
+    def _sorted(self) -> tuple[np.ndarray, np.ndarray]:
+        coded = sorted((code, at) for at, code in enumerate(self._classes) if code is not None)
+        return np.array([code for code, _ in coded], np.int64), np.array([at for _, at in coded] + [-1], np.int32)
 
     def __call__(self, codes: np.ndarray) -> np.ndarray:
-        (block,), low, classes = compact([codes := code_block(codes)])
-        if classes[0] >= 0 and classes[-1] < self._identity:
+        codes = code_block(codes)
+        if self._identity and (ends := kernels.extremes(codes))[0] >= 0 and ends[1] < len(self._classes):
             return codes
-        return frozen(look_up(self._positions[positions_in(self._codes, classes)], block, low))
+        (block,), low, classes = compact([codes])
+        known, positions = self._sorted
+        return frozen(look_up(positions[positions_in(known, classes)], block, low))

@@ -10,12 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .._kernels.codes import take
 from .._runtime.threads import for_each, spans
 
 ArrayLike: TypeAlias = Any  # lists, arrays, tensors and dataframe columns have no common type
 
-FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+FLOAT32, FLOAT64, INT64, UINT64 = map(np.dtype, (np.float32, np.float64, np.int64, np.uint64))
 EVERYTHING = slice(None)
+_TAKEN = (FLOAT64, FLOAT32, np.dtype(np.int8))
 
 
 class LazyColumn:
@@ -225,6 +227,15 @@ def pick(column: Column, rows: slice | np.ndarray) -> np.ndarray:
     step = max((1 << 18) // width(column), 1)
     if isinstance(column, np.ndarray):
         if len(rows) <= step:
+            if (
+                rows.dtype == np.uint32
+                and column.ndim == 1
+                and column.dtype in _TAKEN
+                and column.flags.c_contiguous
+                and column.flags.aligned
+            ):
+                take(frozen(column), rows, picked := np.empty(len(rows), column.dtype))  # rows of a group, far apart
+                return picked
             return column.take(rows, axis=0) if column.flags.c_contiguous else column[rows]
         picked = np.empty((len(rows), *column.shape[1:]), column.dtype)
         for_each(lambda some: picked.__setitem__(some, pick(column, rows[some])), spans(len(rows), step))

@@ -12,7 +12,7 @@ from .._kernels.codes import whole_numbers
 from .._runtime.threads import map_tasks, spans
 from . import checks
 from .codes import BLOCK_ROWS, distinct_codes, factorize, positions_in, recoded
-from .columns import ArrayLike, Column, as_column, floats, is_missing, missing, squeezed
+from .columns import INT64, ArrayLike, Column, as_column, floats, is_missing, missing, squeezed
 from .dictionaries import dictionary_of
 
 Label = Any
@@ -50,7 +50,7 @@ class Labels:
         if labels:
             require_same_kind(self.label_of(0), self.name, labels[0], argument)
         if self.names is None:
-            return [int(x) if x == x // 1 and int(x) in _INT64 else None for x in labels]
+            return [int(x) if x == x // 1 and -(2**63) <= x < 2**63 else None for x in labels]
         return [at if at >= 0 else None for at in positions_in(self.names, np.array(labels, object)).tolist()]
 
     def code_of(self, label: Label, argument: str) -> int | None:
@@ -145,10 +145,10 @@ def _from_column(column: Column, name: str) -> Labels:
     checks.require_rows(column, name)
     kind = column.dtype.kind
     if kind in "ib":
-        return Labels(name, column, np.dtype(bool if kind == "b" else np.int64))
+        return Labels(name, column, column.dtype if kind == "b" else INT64)
     if kind == "u":
         if column.dtype.itemsize < 8 or all(column[rows].max() < 2**63 for rows in spans(len(column), BLOCK_ROWS)):
-            return Labels(name, column, np.dtype(np.int64))
+            return Labels(name, column, INT64)
         return _from_fixed_width(column, name)
     if kind in "fUSOT":
         return (_from_floats if kind == "f" else _from_fixed_width if kind in "US" else _from_objects)(column, name)
@@ -179,7 +179,7 @@ def aligned(first: Labels, second: Labels) -> tuple[Labels, Labels]:
     """The two columns, coded alike."""
     if first.names is None and second.names is None:
         if first.dtype != second.dtype:  # not float64 for a mix: it would merge large integers
-            first = Labels(first.name, first.codes, np.dtype(np.int64))
+            first = Labels(first.name, first.codes, INT64)
         return first, second
     require_same_kind(first.label_of(0), first.name, second.label_of(int(second.codes[:1][0])), second.name)
     sides = [

@@ -49,6 +49,13 @@ def look_up(table: Array, codes: Array, low: int, out: Array) -> None:
 
 
 @kernel
+def take(values: Array, rows: Array, out: Array) -> None:
+    """The loop is so short that many cache misses overlap."""
+    for i in range(len(rows)):
+        out[i] = values[np.uint64(rows[i])]
+
+
+@kernel
 def factorize(words: Array, slots: Array, codes: Array, firsts: Array) -> int:
     """Number the distinct rows of `words` by hashing, and note where each first occurs. Returns how many there are.
 

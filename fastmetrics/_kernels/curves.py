@@ -5,6 +5,7 @@ import numpy as np
 
 from .._runtime.bits import bits_of_float, float_of_bits
 from .._runtime.jit import helper, kernel
+from .sorting import MAGNITUDE
 from .weights import Array
 
 _EXPONENT = 0x7FF << 52
@@ -14,6 +15,25 @@ _EXPONENT = 0x7FF << 52
 def _scale_for(total: float) -> float:
     """A power of two near 1 / total. It rounds nothing, and keeps products of extreme weights in range."""
     return 1.0 / max(float_of_bits(bits_of_float(total) & _EXPONENT), 2.0**-1022)
+
+
+Run = tuple[float, float, float, float, float]  # of entries: negatives, positives, and right, wrong and tied pairs
+
+
+@helper
+def _entry(negative: float, positive: float) -> Run:
+    return negative, positive, -0.0, -0.0, negative * positive  # LLVM may leave out the addition of -0.0, not of 0.0
+
+
+@helper
+def _followed_by(a: Run, b: Run) -> Run:
+    return a[0] + b[0], a[1] + b[1], a[2] + (b[2] + a[1] * b[0]), a[3] + (b[3] + a[0] * b[1]), a[4] + b[4]
+
+
+@helper
+def _two_entries(negatives: Array, positives: Array, first: int, scale: float) -> Run:
+    i, j = np.uint64(first), np.uint64(first + 1)
+    return _followed_by(_entry(negatives[i] * scale, positives[i]), _entry(negatives[j] * scale, positives[j]))
 
 
 @kernel
@@ -39,19 +59,23 @@ def roc_areas(
             _scale_for(totals[segment, 0]),
         )
         limit = max_fpr * totals[segment, 0] * scale if max_fpr < 1 else np.inf
-        fp, tp, right, wrong, tied = above[segment, 0] * scale, above[segment, 1], 0.0, 0.0, 0.0
-        for i in range(len(own_negatives)):
-            negative, positive = own_negatives[i] * scale, own_positives[i]
-            if fp + negative > limit:  # the part of this step beyond the limit lies wholly above the curve
-                share = (limit - fp) / negative if fp < limit else 0.0
-                wrong += positive * (1.0 - share) * limit
-                negative, positive = negative * share, positive * share
-            right += negative * tp
-            wrong += positive * fp
-            tied += negative * positive
-            fp += own_negatives[i] * scale
-            tp += positive
-        out[segment, 0], out[segment, 1] = right + tied * tie_credit, wrong + tied * (1.0 - tie_credit)
+        run, done = (above[segment, 0] * scale, above[segment, 1], 0.0, 0.0, 0.0), 0
+        if limit == np.inf:  # four entries are joined apart from the run, so that additions do not wait on each other
+            done = len(own_negatives) // 4 * 4
+            for i in range(0, done, 4):
+                first = _two_entries(own_negatives, own_positives, i, scale)
+                run = _followed_by(run, _followed_by(first, _two_entries(own_negatives, own_positives, i + 2, scale)))
+        beyond = 0.0  # the area above the curve that the positives past the limit leave
+        for i in range(done, len(own_negatives)):
+            negative, positive, share = own_negatives[i] * scale, own_positives[i], 1.0
+            if run[0] + negative > limit:
+                share = (limit - run[0]) / negative if run[0] < limit else 0.0
+                beyond += positive * (1.0 - share) * limit
+            run = _followed_by(run, _entry(negative * share, positive * share))
+            if share < 1:
+                run = (max(run[0], limit), run[1], run[2], run[3], run[4])
+        _, _, right, wrong, tied = run
+        out[segment, 0], out[segment, 1] = right + tied * tie_credit, wrong + beyond + tied * (1.0 - tie_credit)
 
 
 @kernel
@@ -79,47 +103,62 @@ def _last_used(weights: Array) -> int:
 
 @kernel
 def running_totals(
-    keys: Array, negatives: Array, positives: Array, above: Array, through: Array, keep: Array, out: tuple
+    keys: Array, negatives: Array, positives: Array, above: Array, through: Array, keep: Array | None, out: tuple
 ) -> int:
     """Fill (keys, false positives, true positives) at the entries to `keep`, and return their number.
 
     The totals end exactly on `through`, whatever the rounding, so that curves never step back and end at 1.
     """
     last_negative, last_positive = _last_used(negatives), _last_used(positives)
-    fp, tp, all_fp, all_tp, kept = above[0], above[1], through[0], through[1], np.uint64(0)
+    fp, tp, all_fp, all_tp, kept = above[0, 0], above[0, 1], through[0, 0], through[0, 1], np.uint64(0)
     for i in range(len(keys)):
         fp += negatives[i]
         tp += positives[i]
         out[0][kept] = keys[i]
         out[1][kept] = fp if (fp < all_fp) & (i < last_negative) else all_fp
         out[2][kept] = tp if (tp < all_tp) & (i < last_positive) else all_tp
-        kept += np.uint64(keep[i])
+        kept += np.uint64(1 if keep is None else keep[i])
     return np.int64(kept)
 
 
 @kernel
-def first_beyond(keys: Array, weights: Array, bounds: Array, above: Array, marks: Array, out: Array) -> None:
-    """For each (segment, mark), the first key at which the running weight passes the mark, or else the last key."""
+def first_beyond(
+    keys: Array, weights: Array, bounds: Array, above: Array, through: Array, marks: Array, out: Array
+) -> None:
+    """For each segment's rising marks, the first key at which the running weight passes the mark.
+
+    For a mark beyond this stretch it is the greatest key, which is that of NaN.
+    """
     for segment in range(len(out)):
+        running, i, key = above[segment, 0], bounds[segment], MAGNITUDE
         for mark in range(marks.shape[1]):
-            running = above[segment, 0]
-            for i in range(bounds[segment], bounds[segment + 1]):
-                if weights[i] > 0:
-                    running += weights[i]
-                    out[segment, mark] = keys[i]
-                    if running > marks[segment, mark]:
-                        break
+            while i < bounds[segment + 1] and (running <= marks[segment, mark] or key == MAGNITUDE):
+                running += weights[i]
+                key = keys[i] if weights[i] > 0 else key
+                i += 1
+            out[segment, mark] = key if marks[segment, mark] < through[segment, 0] else MAGNITUDE
 
 
 @kernel
-def placements(negatives: Array, positives: Array, above: Array, totals: Array, out: Array) -> None:
-    """DeLong's placements, (entries, 2): the share of the other class that a negative and a positive beat."""
+def placements(
+    negatives: Array, positives: Array, above: Array, totals: Array, area: float, out: Array | None
+) -> tuple[float, float]:
+    """DeLong's placements, (entries, 2): the share of its pairs in which a negative and a positive are ranked right.
+
+    Returns each class's summed squares of them about `area`.
+    """
     fp, tp, per_negative, per_positive = above[0], above[1], 1 / totals[0], 1 / totals[1]
+    all_negatives, of_negatives, of_positives = totals[0], 0.0, 0.0
     for i in range(len(negatives)):
-        out[i, 0] = (tp + positives[i] / 2) * per_positive
-        out[i, 1] = (totals[0] - fp - negatives[i] / 2) * per_negative
+        negative = (tp + positives[i] / 2) * per_positive
+        positive = (all_negatives - fp - negatives[i] / 2) * per_negative
+        of_negatives += negatives[i] * (negative - area) ** 2
+        of_positives += positives[i] * (positive - area) ** 2
         fp += negatives[i]
         tp += positives[i]
+        if out is not None:
+            out[i, 0], out[i, 1] = negative, positive
+    return of_negatives, of_positives
 
 
 @kernel
@@ -140,32 +179,42 @@ def bin_sums(
     """
     for segment in range(len(out)):
         total = totals[segment, 0] + totals[segment, 1]
-        below, own = total - above[segment, 0] - above[segment, 1], len(edges)
-        for i in range(bounds[segment], bounds[segment + 1]):
-            weight = negatives[i] + positives[i]
-            below -= weight
-            while own and (below < (edges[own - 1] - 2.0**-40) * total if by_weight else scores[i] <= edges[own - 1]):
-                own -= 1
-            if weight > 0:
-                sums = out[segment, own]
-                sums[0] += weight
-                sums[1] += positives[i]
-                sums[2] += weight * scores[i]
-                sums[3] = scores[i]
+        below, i, stop = total - above[segment, 0] - above[segment, 1], bounds[segment], bounds[segment + 1]
+        for own in range(len(edges), -1, -1):
+            least_below = (edges[own - 1] - 2.0**-40) * total if own and by_weight else -np.inf
+            edge = edges[own - 1] if own and not by_weight else -np.inf
+            weight = positive = predicted = 0.0
+            lowest = np.inf
+            while i < stop:
+                at = np.uint64(i)
+                entry = negatives[at] + positives[at]
+                if below - entry < least_below or scores[at] <= edge:
+                    break
+                below, weight, positive = below - entry, weight + entry, positive + positives[at]
+                predicted += entry * scores[at]
+                lowest = scores[at] if entry > 0 else lowest
+                i += 1
+            sums = out[segment, own]
+            sums[0], sums[1], sums[2], sums[3] = weight, positive, predicted, lowest
+
+
+@helper
+def _with_powers(sums: tuple[float, float, float], weight: float, value: float) -> tuple[float, float, float]:
+    return sums[0] + weight, sums[1] + weight * value, sums[2] + weight * value * value
 
 
 @kernel
 def sum_gaps(first: Array, second: Array, cells: Array, out: Array) -> None:
     """Fill (3, class) with the count, the sum and the squares of ``first - second[cells]``."""
-    rows = total = squares = positive_rows = positive_total = positive_squares = 0.0
+    of_negatives = of_positives = (0.0, 0.0, 0.0)
     for i in range(len(cells)):
         gap, positive = first[i] - second[np.uint64(cells[i])], np.float64(cells[i] & 1)
-        rows, total, squares = rows + (1 - positive), total + gap * (1 - positive), squares + gap * gap * (1 - positive)
-        positive_rows += positive
-        positive_total += gap * positive
-        positive_squares += gap * gap * positive
-    out[0, 0], out[1, 0], out[2, 0] = rows, total, squares
-    out[0, 1], out[1, 1], out[2, 1] = positive_rows, positive_total, positive_squares
+        of_negatives, of_positives = (
+            _with_powers(of_negatives, 1 - positive, gap),
+            _with_powers(of_positives, positive, gap),
+        )
+    out[0, 0], out[1, 0], out[2, 0] = of_negatives
+    out[0, 1], out[1, 1], out[2, 1] = of_positives
 
 
 @kernel
@@ -175,17 +224,15 @@ def precision_influence(negatives: Array, positives: Array, through: Array, area
     Fills (4, class) with the rows, the sum and the squares of that influence, and what it adds to all higher rows'.
     """
     fp, tp, on_negative, on_positive = through[0], through[1], 0.0, 0.0
+    of_negatives = of_positives = (0.0, 0.0, 0.0)
     for i in range(len(negatives) - 1, -1, -1):
-        per_alert = 1 / (tp + fp)
-        on_negative -= positives[i] * tp * per_alert * per_alert
-        on_positive += positives[i] * fp * per_alert * per_alert
-        for side, weight, influence in (
-            (0, negatives[i], on_negative),
-            (1, positives[i], on_positive + tp * per_alert - area),
-        ):
-            out[0, side] += weight
-            out[1, side] += weight * influence
-            out[2, side] += weight * influence * influence
-        fp -= negatives[i]
-        tp -= positives[i]
+        negative, positive, per_alert = negatives[np.uint64(i)], positives[np.uint64(i)], 1 / (tp + fp)
+        on_negative -= positive * tp * per_alert * per_alert
+        on_positive += positive * fp * per_alert * per_alert
+        of_negatives = _with_powers(of_negatives, negative, on_negative)
+        of_positives = _with_powers(of_positives, positive, on_positive + tp * per_alert - area)
+        fp -= negative
+        tp -= positive
+    out[0, 0], out[1, 0], out[2, 0] = of_negatives
+    out[0, 1], out[1, 1], out[2, 1] = of_positives
     out[3, 0], out[3, 1] = on_negative, on_positive

@@ -22,18 +22,44 @@ _EXP_SERIES = tuple(1 / math.factorial(k) for k in range(2, 14))
 
 
 @helper
+def _atanh_tail(s: float) -> float:
+    """2 atanh(s) - 2s, for |s| up to 0.2."""
+    z, c = s * s, _ATANH_SERIES
+    z2 = z * z  # a tree of products has a third of the latency of Horner's chain
+    z4 = z2 * z2
+    low, middle = (c[0] + z * c[1]) + z2 * (c[2] + z * c[3]), (c[4] + z * c[5]) + z2 * (c[6] + z * c[7])
+    return (s * z) * ((low + z4 * middle) + (z4 * z4) * (c[8] + z * c[9]))
+
+
+@helper
+def _top_bits(bits: int, bias: int) -> float:
+    """The 12 highest bits less `bias`. AVX2 has no instruction to convert an integer."""
+    return float_of_bits(np.int64(np.uint64(bits) >> np.uint64(52)) | _TWO_52) - (2.0**52 + bias)
+
+
+@helper
 def log_of_normal(x: float) -> float:
     """ln x for a finite x of at least 2**-1022."""
     # x = 2**exponent * m, with m within a factor √2 of 1; ln m = 2 atanh((m - 1) / (m + 1)).
     bits = bits_of_float(x) + (_ONE - _ROOT_HALF)
-    exponent = float_of_bits(np.int64(np.uint64(bits) >> np.uint64(52)) | _TWO_52) - (2.0**52 + 1023)
     m = float_of_bits((bits & _MANTISSA) + _ROOT_HALF)
     s = (m - 1.0) / (m + 1.0)
-    z, c = s * s, _ATANH_SERIES
-    zz = z * z  # two interleaved chains halve the latency
-    even = c[0] + zz * (c[2] + zz * (c[4] + zz * (c[6] + zz * c[8])))
-    odd = c[1] + zz * (c[3] + zz * (c[5] + zz * (c[7] + zz * c[9])))
-    return exponent * math.log(2.0) + s * (2.0 + z * (even + z * odd))
+    return _top_bits(bits, 1023) * math.log(2.0) + (2.0 * s + _atanh_tail(s))
+
+
+@helper
+def log_ratio(a: float, b: float) -> tuple[float, float, float]:
+    """ln(a / b) for positive, finite numbers, as (octaves, s, tail): it is ``octaves * ln 2 + 2 * s + tail``.
+
+    With no octaves, s is (a - b) / (a + b) and the tail is tiny, so a caller can cancel the first order exactly.
+    """
+    smaller = a if a < b else b
+    scale = 2.0**54 if smaller < _SMALLEST_NORMAL else 0.25 if smaller > 2.0**1000 else 1.0
+    a, b = a * scale, b * scale
+    shift = (bits_of_float(a) - bits_of_float(b) + 2**51) & ~_MANTISSA
+    near = float_of_bits(bits_of_float(b) + shift)
+    s = (a - near) / (a + near)
+    return _top_bits(shift ^ -(2**63), 2048), s, _atanh_tail(s)
 
 
 @helper
@@ -63,7 +89,7 @@ def exp(x: float) -> float:
     n = (x * (1 / math.log(2.0)) + _ROUNDER) - _ROUNDER
     r = (x - n * _LN2_HIGH) - n * _LN2_LOW
     rr, c = r * r, _EXP_SERIES
-    even = c[0] + rr * (c[2] + rr * (c[4] + rr * (c[6] + rr * (c[8] + rr * c[10]))))
-    odd = c[1] + rr * (c[3] + rr * (c[5] + rr * (c[7] + rr * (c[9] + rr * c[11]))))
+    low, middle = (c[0] + r * c[1]) + rr * (c[2] + r * c[3]), (c[4] + r * c[5]) + rr * (c[6] + r * c[7])
+    series = low + (rr * rr) * (middle + (rr * rr) * ((c[8] + r * c[9]) + rr * (c[10] + r * c[11])))
     half = n * 0.5 + _ROUNDER  # 2**n is applied in two halves, since alone it can overflow or be subnormal
-    return (1.0 + (r + rr * (even + r * odd))) * _power_of_two(half) * _power_of_two(n - (half - _ROUNDER) + _ROUNDER)
+    return (1.0 + (r + rr * series)) * _power_of_two(half) * _power_of_two(n - (half - _ROUNDER) + _ROUNDER)

@@ -7,9 +7,11 @@ comes out non-finite, and only then does Python look for the cause.
 import numpy as np
 
 from .._runtime.jit import Compiled, helper
-from .elementary import exp, log, log1p, log_of_normal
+from .elementary import exp, log, log1p, log_of_normal, log_ratio
 
 EPSILON = float(np.finfo(np.float64).eps)
+_LN2 = float(np.log(2))
+_JOINT_ROWS = 256
 
 Classes = tuple[int, int]  # the codes of the negative and the positive class
 
@@ -58,43 +60,38 @@ def pinball(y: float, prediction: float, alpha: float) -> float:
 
 
 @helper
-def _unit_deviance(y: float, mean: float, power: float, closed_form: float) -> float:
-    """Half the Tweedie deviance over mean**(2 - power). Near y = mean the closed form cancels, so a series is used."""
-    r = (y - mean) / mean
-    series = 1.0
-    for k in range(11, 0, -1):
-        series = 1.0 + series * r * ((1.0 - power - k) / (k + 2))
-    return 0.5 * r * r * series if abs(r) < 0.0625 / max(1.0, abs(power)) else closed_form
-
-
-@helper
 def poisson_divergence(y: float, mean: float, _: float) -> float:
-    ratio = y / mean
-    value = 2.0 * mean * _unit_deviance(y, mean, 1.0, ratio * log(ratio) - ratio + 1.0)
-    return value if y != 0 else 2.0 * mean
+    octaves, s, tail = log_ratio(y, mean)
+    leading = (y - mean) * s if octaves == 0 else y * (octaves * _LN2 + 2.0 * s) - (y - mean)
+    return 2.0 * (leading + y * tail if y != 0 else mean)
 
 
 @helper
 def gamma_divergence(y: float, mean: float, _: float) -> float:
-    ratio = y / mean
-    return 2.0 * _unit_deviance(y, mean, 2.0, ratio - log(ratio) - 1.0)
+    octaves, s, tail = log_ratio(y, mean)
+    excess = (y - mean) / mean
+    return 2.0 * ((excess * s if octaves == 0 else excess - (octaves * _LN2 + 2.0 * s)) - tail)
 
 
 @helper
 def tweedie_divergence(y: float, mean: float, power: float) -> float:
     """Also for a mean of zero or less, which a stretch of valid targets can have when the power is below 2."""
     a, b = 1.0 - power, 2.0 - power
-    of_y = exp(b * log(y if y > 0 else 0.0)) * (1.0 / (a * b))
-    of_mean = exp(b * log(mean))
-    closed_form = of_y / of_mean - (y / mean) * (1.0 / a) + 1.0 / b
-    return 2.0 * (of_mean * _unit_deviance(y, mean, power, closed_form) if mean > 0 else of_y)
+    of_y, of_mean = exp(b * log(y if y > 0 else 0.0)) * (1.0 / (a * b)), exp(b * log(mean))
+    r, series = (y - mean) / mean, 1.0
+    for k in range(11, 0, -1):  # near y = mean the closed form cancels
+        series = 1.0 + series * (r * ((1.0 - power - k) / (k + 2)))
+    closed_form = of_y - of_mean * (r * (1.0 / a) + 1.0 / (a * b))
+    half = of_mean * (0.5 * r * r * series) if abs(r) < 0.0625 / max(1.0, abs(power)) else closed_form
+    return 2.0 * (half if mean > 0 else of_y)
 
 
 def _deviance(divergence: Compiled) -> Compiled:
     @helper
     def deviance(y: float, prediction: float, power: float) -> float:
         valid = (prediction > 0) & ((y > 0) | ((y == 0) & (power < 2)) | (power < 0))
-        return divergence(np.float64(y), np.float64(prediction), power) if valid else np.nan
+        finite = abs(residual(y, prediction, power)) < np.inf
+        return divergence(np.float64(y), np.float64(prediction), power) if valid & finite else np.nan
 
     return deviance
 
@@ -121,13 +118,34 @@ def clipped(probability: float) -> float:
 
 
 @helper
+def _chances(label: int, probability: float, classes: Classes) -> tuple[float, float]:
+    """The probabilities given to the true class and to the other one, clipped. The smaller of them is exact."""
+    p, outcome = np.float64(probability), 1.0 if label == classes[1] else 0.0
+    right, wrong = abs(p - (1.0 - outcome)), abs(p - outcome)
+    right, wrong = right if right > EPSILON else EPSILON, wrong if wrong > EPSILON else EPSILON
+    return right if _known(label, classes) & is_probability(p) else np.nan, wrong
+
+
+@helper
 def binary_log_loss(label: int, probability: float, classes: Classes) -> float:
-    p = clipped(probability)
-    complement = 1.0 - p
-    positive = label == classes[1]
-    rounded_off = 0.0 if positive else (1.0 - complement) - p  # matters when p is tiny
-    loss = -log_of_normal(p if positive else complement) - rounded_off
-    return loss if _known(label, classes) & is_probability(probability) else np.nan
+    right, wrong = _chances(label, probability, classes)
+    return -log_of_normal(right) - ((1.0 - right) - wrong)  # the second term restores what a `right` near 1 has lost
+
+
+@helper(reorder=True)
+def _joint_log_loss(labels: np.ndarray, probabilities: np.ndarray, classes: Classes) -> float:
+    """One logarithm of a product, unless that comes out too near 0 or 1 to keep its digits."""
+    total = 0.0
+    for start in range(0, len(labels), _JOINT_ROWS):
+        y, p, product = labels[start : start + _JOINT_ROWS], probabilities[start : start + _JOINT_ROWS], 1.0
+        for i in range(len(y)):
+            product *= _chances(y[i], p[i], classes)[0]
+        total -= log_of_normal(product) if product > 1e-300 else np.nan
+    return total if total > 2.0**-11 * len(labels) else np.nan
+
+
+#: Quicker ways to the unweighted sum of a loss over a stretch of rows. Where one gives NaN, the rows go one by one.
+JOINT_LOSSES = {binary_log_loss: _joint_log_loss}
 
 
 @helper

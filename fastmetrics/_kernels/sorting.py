@@ -15,6 +15,8 @@ from .weights import Array, Weights, add_to, part
 
 SIGN, MAGNITUDE = -(2**63), 2**63 - 1
 REACH = 7  # a row is finally placed by comparing it with this many neighbours on each side
+PLACES = 512  # rows that are placed together, in the L1 cache
+EXTRA_ROOM = PLACES + 2 * REACH
 _STRETCH = 2048  # rows whose buckets are looked up together, in the L1 cache
 
 
@@ -28,13 +30,19 @@ def key_of(score: Any) -> int:
     return ~np.int64(score)
 
 
+_FLIPS = {"f": (MAGNITUDE, 0), "i": (0, 0), "u": (SIGN, SIGN)}  # the bits that `key_of` flips below zero, and above
+
+
+@kernel
+def _unkey(keys: Array, below_zero: int, otherwise: int, out: Array) -> None:
+    for i in range(len(keys)):
+        out[i] = ~keys[i] ^ (below_zero if keys[i] >= 0 else otherwise)
+
+
 def scores_of(keys: Array, dtype: np.dtype) -> Array:
     """The inverse of `key_of`, for float64, int64 or uint64."""
-    bits = ~keys
-    if dtype.kind == "f":
-        bits ^= (bits >> 63) & MAGNITUDE
-    elif dtype.kind == "u":
-        bits ^= SIGN
+    bits = np.empty(len(keys), np.int64)
+    _unkey(keys, *_FLIPS[dtype.kind], bits)
     return bits.view(dtype)
 
 
@@ -46,6 +54,14 @@ def _tag(key: int, positive: int) -> int:
 @helper
 def untag(tagged: int, sign: int) -> int:
     return np.int64(np.uint64(tagged ^ SIGN) >> np.uint64(1)) | sign
+
+
+@helper
+def _copy(source: Weights, start: int, stop: int, target: Weights, at: int) -> None:
+    if source is not None:
+        some, room = source[start:stop], target[at:]  # type: ignore[index]
+        for i in range(len(some)):
+            room[i] = some[i]
 
 
 @kernel
@@ -78,6 +94,12 @@ def deal_by_sign(
             below_zero += own_keys[i] < 0
         first, second = start, start + below_zero
         starts[2 * segment + 1], starts[2 * segment + 2] = second, stop
+        if below_zero == 0 or below_zero == len(own_keys):  # as for probabilities; this loop vectorises
+            own_tagged = tagged[start:stop]
+            for i in range(len(own_keys)):
+                own_tagged[i] = _tag(own_keys[i], own_classes[i])
+            _copy(payload, start, stop, moved, start)
+            continue
         for i in range(len(own_keys)):
             mask = own_keys[i] >> 63
             at = np.uint64(first & mask | second & ~mask)
@@ -89,17 +111,23 @@ def deal_by_sign(
 
 
 @kernel
-def find_buckets(keys: Array, splitters: Array, guide: Array, low: int, shift: int, steps: int, out: Array) -> None:
+def find_buckets(
+    keys: Array, splitters: Array, guide: Array, grid: tuple[int, int, int, int], steps: int, out: Array
+) -> None:
     """Count the `splitters` below each key.
 
     `guide` gives that count for the start of each cell of an even grid, and `steps` of a binary search do the rest.
+    The `grid` starts at `low`, and skips the keys from `gap` to `resume`, where there are next to no rows.
     One step at a time over many keys has no branch to mispredict and no chain of loads to wait for.
     """
-    last_cell = np.uint64(len(guide) - 1)
+    (low, gap, resume, shift), last_cell = grid, np.uint64(len(guide) - 1)
     for start in range(0, len(keys), _STRETCH):
         some, buckets = keys[start : start + _STRETCH], out[start : start + _STRETCH]
         for i in range(len(some)):
-            buckets[i] = guide[min(np.uint64(max(some[i], low) - low) >> np.uint64(shift), last_cell)]
+            along = max(some[i], low) - low
+            if gap < resume:
+                along -= min(max(some[i], gap), resume) - gap
+            buckets[i] = guide[min(np.uint64(along) >> np.uint64(shift), last_cell)]
         for step in range(steps - 1, -1, -1):
             ahead = splitters[(1 << step) - 1 :]
             for i in range(len(some)):
@@ -139,14 +167,6 @@ def weigh_buckets(buckets: Array, is_positive: Array, weights: Array, out: Array
         add_to(out[buckets[i], is_positive[i]], weights, i)
 
 
-@helper
-def _copy(source: Weights, start: int, stop: int, target: Weights, at: int) -> None:
-    if source is not None:
-        some, room = source[start:stop], target[at:]  # type: ignore[index]
-        for i in range(len(some)):
-            room[i] = some[i]
-
-
 @kernel
 def gather(
     tagged: Array, payload: Weights, starts: Array, chunk: int, first: int, keys: Array, moved: Weights, bounds: Array
@@ -162,19 +182,17 @@ def gather(
         bounds[bucket - first + 1] = filled
 
 
-def workspace_sizes(rows: int) -> tuple[int, int]:
-    """How many int64 and how many uint32 `sort_buckets` needs for buckets of up to this many rows."""
-    return rows + 2 * REACH, 3 * rows + 8
-
-
 @kernel
-def sort_buckets(keys: Array, payload: Weights, bounds: Array, padded: Array, spare: Weights, work: Array) -> None:
+def sort_buckets(keys: Array, payload: Weights, bounds: Array, room: Array, spare: Weights, work: Array) -> None:
     """Sort each bucket of tagged keys in place, stably and ignoring the tag.
 
     The keys are spread over about as many bins as there are rows, by their place between the least and the greatest;
     a crowded bin is spread again. Every row is then within REACH of its place, which vector comparisons find.
-    This takes under half the time of NumPy's SIMD sort, and carries a payload.
+    Unlike NumPy's sort this carries a payload, and takes any number of buckets in one call.
+
+    For buckets of up to n rows, `room` holds n + EXTRA_ROOM values, `spare` n, and `work` 3n + 8.
     """
+    places, padded = room[:PLACES], room[PLACES:]
     binned = padded[REACH:]
     for bucket in range(len(bounds) - 1):
         own, own_payload = keys[bounds[bucket] : bounds[bucket + 1]], part(payload, bounds[bucket], bounds[bucket + 1])
@@ -220,12 +238,14 @@ def sort_buckets(keys: Array, payload: Weights, bounds: Array, padded: Array, sp
                     spare[at] = some_payload[i]  # type: ignore[index]
         for i in range(REACH):
             padded[i], binned[size + i] = SIGN, MAGNITUDE
-        for i in range(size):
-            key, place = padded[i + REACH], i
-            for j in range(REACH):
-                place += np.int64(padded[i + REACH + 1 + j] < key & ~1) - np.int64(padded[i + j] > key | 1)
-            work[i] = place
-        for i in range(size):
-            own[work[i]] = binned[i]
-            if payload is not None:
-                own_payload[work[i]] = spare[i]  # type: ignore[index]
+        for first in range(0, size, PLACES):
+            near, some_spare = padded[first : min(first + PLACES, size) + 2 * REACH], part(spare, first, size)
+            for i in range(len(near) - 2 * REACH):
+                key, place = near[i + REACH], first + i
+                for j in range(REACH):
+                    place += np.int64(near[i + REACH + 1 + j] < key & ~1) - np.int64(near[i + j] > key | 1)
+                places[i] = place
+            for i in range(len(near) - 2 * REACH):
+                own[np.uint64(places[i])] = near[i + REACH]
+                if payload is not None:
+                    own_payload[np.uint64(places[i])] = some_spare[i]  # type: ignore[index]

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._runtime.bits import bits_of_float, float_of_bits
 from .._runtime.jit import Compiled, helper, kernel
+from .losses import JOINT_LOSSES
 from .weights import Array, Weights, part, weight_at
 
 # Rows summed in one go. Few enough to stay in the L1 cache for a second pass, and for rounding not to pile up.
@@ -19,6 +20,8 @@ MASS, ORIGIN, OFFSET, SPREAD = range(4)  # fields of a moment: the mean is origi
 
 @functools.cache
 def summing(term: Compiled) -> Compiled:
+    joint = JOINT_LOSSES.get(term)
+
     @kernel(reorder=True)
     def sum_terms(truth: Array, prediction: Array, weights: Weights, bounds: Array, parameter: Any, out: Array) -> bool:
         finite = True
@@ -30,7 +33,11 @@ def summing(term: Compiled) -> Compiled:
                     last = min(first + _STRETCH, stop)
                     y, p, w = truth[output, first:last], prediction[output, first:last], part(weights, first, last)
                     subtotal = submass = 0.0
-                    for i in range(len(y)):
+                    alone = len(y)
+                    if joint is not None and weights is None:
+                        at_once = joint(y, p, parameter)
+                        subtotal, alone = (at_once, 0) if at_once > 0 else (0.0, len(y))
+                    for i in range(alone):
                         subtotal += term(y[i], p[i], parameter) * weight_at(w, i)
                         if weights is not None:
                             submass += weight_at(w, i)
@@ -175,11 +182,13 @@ def bracketing(term: Compiled) -> Compiled:
         for first in range(0, len(truth), _STRETCH):
             y, p = truth[first : first + _STRETCH], prediction[first : first + _STRETCH]
             w, rows_above, weight_above = part(weights, first, first + _STRETCH), 0, 0.0
+            values = kept[np.int64(count) :]  # written here first, and then closed up
             for i in range(len(y)):
-                finite &= abs(term(y[i], p[i], 0.0)) < np.inf
-                rows_above += term(y[i], p[i], 0.0) > high
+                values[i] = value = term(y[i], p[i], 0.0)
+                finite &= abs(value) < np.inf
+                rows_above += value > high
             for i in range(len(y)):
-                kept[count] = value = term(y[i], p[i], 0.0)
+                kept[count] = value = values[i]
                 if weights is not None:
                     kept_weights[count] = w[i]  # type: ignore[index]
                     weight_above += w[i] * (value > high)

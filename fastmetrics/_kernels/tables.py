@@ -1,6 +1,6 @@
 """Building threshold tables: the keys of the distinct scores, highest score first, and each class's weight at each.
 
-`table` is (2, entries), with the negative class first, and `bounds` cuts the entries into segments.
+`bounds` cuts the entries into segments.
 """
 
 import numpy as np
@@ -17,7 +17,8 @@ def tabulate(
     buckets: Array,
     below_zero: int,
     keys: Array,
-    table: Array,
+    negatives: Array,
+    positives: Array,
     bounds: Array,
     totals: Array,
 ) -> int:
@@ -25,7 +26,6 @@ def tabulate(
 
     Every segment has as many buckets, of which the first `below_zero` hold negative keys.
     """
-    negatives, positives = table[0], table[1]
     per_segment = (len(buckets) - 1) // (len(bounds) - 1)
     entries = bounds[0] = 0
     for segment in range(len(bounds) - 1):
@@ -83,19 +83,37 @@ def find_cells(tagged: Array, buckets: Array, out: Array) -> None:
 
 
 @kernel
-def recount(counts: Array, rows: Array, cells: Array, weights: Weights, table: Array) -> None:
-    """Fill a table with a segment per resample, in which row ``rows[i]`` counts ``counts[resample, rows[i]]`` times."""
-    entries = table.shape[1] // len(counts)
-    flat, stride = table.reshape(-1), table.shape[1]
+def recount(
+    counts: Array, rows: Array, ends: Array, weights: Weights, running: Array, table: Array, totals: Array
+) -> None:
+    """Fill `table`, (class, resample, entry), where each row counts ``counts[resample, row]`` times.
+
+    `rows` and their `weights` are ordered by class and entry, and `ends` cuts them so. `running` is scratch.
+    """
+    entries = table.shape[2]
     for resample in range(len(counts)):
-        drawn, own = counts[resample], flat[resample * entries :]
+        drawn, total = counts[resample], 0
+        if weights is None:  # a difference of running counts is exact, and needs no branch
+            running[0], after = 0, running[1:]
+            for i in range(len(rows)):
+                total += drawn[rows[i]]
+                after[i] = total
         for side in range(2):
-            cleared = own[side * stride : side * stride + entries]
-            for i in range(entries):
-                cleared[i] = 0.0
-        for i in range(len(rows)):
-            weight = np.float64(drawn[rows[i]]) if weights is None else drawn[rows[i]] * weights[i]
-            own[np.uint64((cells[i] >> 1) + (cells[i] & 1) * stride)] += weight
+            out, starts, stops = table[side, resample], ends[side * entries :], ends[side * entries + 1 :]
+            if weights is None:
+                first = before = np.int64(running[starts[0]])
+                for entry in range(entries):
+                    through = np.int64(running[stops[entry]])
+                    out[entry], before = through - before, through
+                totals[resample, side] = before - first
+            else:
+                totals[resample, side] = 0.0
+                for entry in range(entries):
+                    weight = 0.0
+                    for i in range(starts[entry], stops[entry]):
+                        weight += drawn[rows[i]] * weights[i]
+                    out[entry] = weight
+                    totals[resample, side] += weight
 
 
 @kernel(reorder=True)

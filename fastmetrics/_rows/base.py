@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .._inputs import checks
+from .._inputs.codes import narrowed
 from .._inputs.columns import FLOAT64, Column, frozen, pick, width
 from .._inputs.indicators import SparseIndicators
 from .._inputs.labels import Label, listed
@@ -124,7 +125,8 @@ class Rows(abc.ABC):
 
     def for_random_access(self) -> Self:
         """The same rows, ready for `take`."""
-        columns = tuple(c if isinstance(c, SparseIndicators) else np.asarray(c) for c in self.columns)
+        columns = (narrowed(self.columns[0]), *self.columns[1:]) if self.has_classes else self.columns
+        columns = tuple(c if isinstance(c, SparseIndicators) else np.asarray(c) for c in columns)
         return self.derived(columns, None if self.weights is None else np.asarray(self.weights))
 
     def for_groups(self) -> Self:

@@ -16,6 +16,8 @@ from .scores import ScorePerClass, Scoring, read_scores, require_probabilities
 
 
 class ProbabilityRanks(BinaryRanks):
+    needs_scores = True
+
     def __init__(self, truth: Labels, probabilities: Column, weights: Column | None, pos_label: Label) -> None:
         super().__init__(truth, probabilities, weights, pos_label, strict=True)
         self.strictness = 2

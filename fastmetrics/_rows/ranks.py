@@ -1,27 +1,26 @@
 """One score per row and two classes, sorted into a threshold table."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .._inputs import checks
-from .._inputs.classes import Positive, require_two_classes, two_classes
+from .._inputs.classes import Positive, means_one, require_two_classes, two_classes
 from .._inputs.codes import code_block
-from .._inputs.columns import FLOAT64, ArrayLike, Column, floats, frozen, pick, vector
+from .._inputs.columns import FLOAT64, INT64, UINT64, ArrayLike, Column, floats, frozen, pick, vector
 from .._inputs.labels import Label, Labels, as_labels
 from .._kernels import sorting, tables
 from .._summaries.buckets import IN_ONE_GO, Allocate, BucketedScores, Keyed, Sorted, fresh, table_of
 from .._summaries.thresholds import Block, Columns, ThresholdTable
-from .base import Array, Layout, Resampler, Rows
-
-_INT64, _UINT64 = np.dtype(np.int64), np.dtype(np.uint64)
+from .base import Array, Layout, Resampler, Rows, bounds_of
 
 
 def exact_dtype(scores: Column) -> np.dtype:
     """The type in which scores are compared: integers never pass through floats."""
     dtype = scores.dtype
-    return FLOAT64 if dtype.kind == "f" else _UINT64 if dtype.kind == "u" and dtype.itemsize == 8 else _INT64
+    return FLOAT64 if dtype.kind == "f" else UINT64 if dtype.kind == "u" and dtype.itemsize == 8 else INT64
 
 
 def score_block(block: Array) -> Array:
@@ -32,6 +31,8 @@ class RankRows(Rows):
     """Class codes and scores. Any code but the `classes`' (negative, positive) is an error if `strict`."""
 
     has_classes = True
+    #: Whether a formula over a resample reads the scores themselves, and not only their order.
+    needs_scores = False
 
     def __init__(
         self, columns: tuple[Column, ...], weights: Column | None, classes: tuple[int, int], strict: bool
@@ -71,11 +72,12 @@ class RankRows(Rows):
 
         BucketedScores(numbered, len(self), self.dtype, numbered=True).scan(visit_rows, collect)
 
-    def resampler(self) -> Resampler:
+    def _by_entry(self) -> tuple[Array, Array, Array]:
+        """The table's keys, the rows ordered by class and entry, and the bounds of those cells."""
         entries, by_row = Columns(len(self)), Columns(len(self))
 
         def collect(found: tuple[Array, Array, Array]) -> None:
-            by_row.extend((found[1].astype(np.uint32), (found[2] + 2 * entries.filled).astype(np.uint32)))
+            by_row.extend((found[1].astype(np.uint32), found[2] + 2 * entries.filled))
             entries.extend(found[:1])
 
         if len(self):
@@ -83,13 +85,26 @@ class RankRows(Rows):
         else:  # a pair of classes that do not occur
             collect((np.empty(0, np.int64),) * 3)
         (keys,), (order, cells) = entries.finish(), by_row.finish()
+        positive, entry = (cells & 1).astype(bool), cells >> 1
+        if not self.needs_scores:  # a run of negatives is one flat step of any curve, and may be one entry
+            stands_out = np.zeros(len(keys), bool)
+            stands_out[entry[positive]] = True
+            begins = stands_out | np.append(True, stands_out[:-1])
+            keys, entry = keys[begins], (begins.cumsum() - 1)[entry]
+        sizes = np.bincount(entry + len(keys) * positive, minlength=2 * len(keys))
+        return keys, np.concatenate([order[~positive], order[positive]]), bounds_of(sizes).astype(np.uint32)
+
+    def resampler(self) -> Resampler:
+        keys, order, ends = self._by_entry()
         weights = None if self.weights is None else frozen(np.asarray(self.weights)[order], FLOAT64)
+        repeated_keys = functools.lru_cache(2)(functools.partial(np.tile, keys))
 
         def resample(counts: Array) -> ThresholdTable:
-            table = np.empty((2, len(counts) * len(keys)))
-            tables.recount(counts, order, cells, weights, table)
-            bounds = np.arange(len(counts) + 1) * len(keys)
-            return ThresholdTable.whole((np.tile(keys, len(counts)), table[0], table[1]), self.dtype, bounds)
+            size = len(counts)
+            table, totals = np.empty((2, size, len(keys))), np.empty((size, 2))
+            tables.recount(counts, order, ends, weights, np.empty(len(order) + 1, np.uint32), table, totals)
+            entries = (repeated_keys(size), table[0].ravel(), table[1].ravel())
+            return ThresholdTable(entries, np.arange(size + 1) * len(keys), totals, self.dtype)
 
         return resample
 
@@ -132,3 +147,24 @@ def binary_ranks(
     checks.require_same_length(truth, "y_true", scores, "y_score")
     strict = not one_against_rest or isinstance(pos_label, Positive)
     return BinaryRanks(truth, scores, checks.sample_weights(sample_weight, truth), pos_label, strict)
+
+
+def plain_pair(truth: ArrayLike, prediction: ArrayLike, truth_kinds: str) -> bool:
+    """Whether both are short NumPy vectors of one length, the second of floats."""
+    if not type(truth) is type(prediction) is np.ndarray or truth.ndim != 1 or truth.shape != prediction.shape:
+        return False
+    return 0 < len(truth) <= IN_ONE_GO and truth.dtype.kind in truth_kinds and prediction.dtype.kind == "f"
+
+
+def plain_table(
+    pos_label: Label, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike
+) -> ThresholdTable | None:
+    """A `Plan.shortcut` for short arrays of 0s and 1s and of floats, where preparing would take longer than sorting."""
+    if sample_weight is not None or not plain_pair(y_true, y_score, "biu") or not means_one(pos_label):
+        return None
+    size = len(y_true)
+    keyed = Keyed(np.empty(size, np.int64), np.empty(size, np.uint8), None)
+    if sorting.make_keys(floats(y_score), code_block(y_true), 0, 1, None, keyed[0], keyed[1]) != (True, True):
+        return None
+    table = table_of(keyed, np.array((0, size)), FLOAT64)
+    return table if 0 < table.totals.item(0) < size else None  # with one class, the rules for pos_label differ

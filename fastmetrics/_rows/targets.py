@@ -12,10 +12,10 @@ from .._runtime.jit import Compiled
 from .._runtime.threads import map_tasks, spans
 from .._summaries.base import Bundle, Summary
 from .._summaries.buckets import IN_ONE_GO, sample_rows
-from .._summaries.ordered import OrderedValues, Quantiles, quantile_marks
+from .._summaries.ordered import OrderedValues, Quantiles, quantile_marks, shares_from_top
 from .._summaries.sums import Sums
 from .base import CHUNK_VALUES, Array, Layout, Origin, PartedRows, Resampler, Rows
-from .ranks import RankRows
+from .ranks import RankRows, plain_pair
 
 
 class Rule(NamedTuple):
@@ -80,7 +80,7 @@ class Targets(Rows):
 class _Values(RankRows):
     """The targets of one output in order, or with `errors` the absolute errors."""
 
-    has_classes = False
+    has_classes, needs_scores = False, True
 
     def __init__(self, columns: tuple[Column, ...], weights: Column | None, errors: bool) -> None:
         super().__init__(columns, weights, (0, 1), strict=False)
@@ -111,8 +111,8 @@ class _Values(RankRows):
 class _UnorderedValues(Quantiles):
     """Many values, left where they are. A sample brackets the quantile, and only what lies inside is sorted."""
 
-    _SAMPLE = 1 << 14
-    _MARGIN = 0.018  # over four standard errors of a sample's median
+    _SAMPLE = 1 << 15
+    _MARGIN = 0.0115  # over four standard errors of a sample's median
 
     def __init__(self, rows: _Values) -> None:
         self._rows = rows
@@ -164,6 +164,29 @@ class _UnorderedValues(Quantiles):
 
     def merge(self, other: Quantiles) -> OrderedValues:
         return self.settled().merge(other)
+
+
+class _FewErrors(NamedTuple):
+    """As much of `Quantiles` as a median needs, by selection."""
+
+    errors: Array
+
+    def quantile(self, share: float) -> Array:
+        last = len(self.errors) - 1
+        upper, lower = (last - int(mark * len(self.errors)) for mark in shares_from_top(share))
+        self.errors.partition(upper)
+        below = self.errors[upper] if lower == upper else self.errors[:upper].max()
+        return np.array([below / 2 + self.errors[upper] / 2])
+
+
+def plain_errors(y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike) -> Bundle | None:
+    """A `Plan.shortcut` to the absolute errors of two short arrays of floats."""
+    if sample_weight is not None or not plain_pair(y_true, y_pred, "f"):
+        return None
+    errors = np.empty(len(y_true))
+    bracket = sums.bracketing(losses.absolute_error)
+    finite = bracket(floats(y_true), floats(y_pred), None, 0.0, np.inf, errors, None)[2]
+    return Bundle([_FewErrors(errors)]) if finite else None
 
 
 class OrderedTargets(PartedRows):

@@ -1,6 +1,5 @@
 """Sorting scores into a threshold table: in one go if they fit in the cache, or else by way of buckets."""
 
-import math
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -63,40 +62,52 @@ def fresh(_: str, size: int, dtype: type = np.float64) -> Array:
 
 
 def _sort(rows: Sorted, longest: int, allocate: Allocate) -> Sorted:
-    padded, work = sorting.workspace_sizes(longest)
-    spare = None if rows.payload is None else allocate("spare", longest)
-    sorting.sort_buckets(*rows[:3], allocate("padded", padded, np.int64), spare, allocate("work", work, np.uint32))
+    tagged, payload, buckets, _ = rows
+    padded, work = (
+        allocate("padded", longest + sorting.EXTRA_ROOM, np.int64),
+        allocate("work", 3 * longest + 8, np.uint32),
+    )
+    sorting.sort_buckets(
+        tagged, payload, buckets, padded, None if payload is None else allocate("spare", longest), work
+    )
     return rows
 
 
 def sort_segments(rows: Keyed, bounds: Array) -> Sorted:
-    size = len(rows.keys)
-    moved = None if rows.payload is None else np.empty(size)
-    dealt = Sorted(np.empty(size, np.int64), moved, np.empty(2 * len(bounds) - 1, np.int64), 1)
-    sorting.deal_by_sign(*rows, bounds, *dealt[:3])
-    return _sort(dealt, size, fresh)
+    keys, is_positive, payload = rows
+    tagged, buckets = np.empty(len(keys), np.int64), np.empty(2 * len(bounds) - 1, np.int64)
+    moved = None if payload is None else np.empty(len(keys))
+    sorting.deal_by_sign(keys, is_positive, payload, bounds, tagged, moved, buckets)
+    return _sort(Sorted(tagged, moved, buckets, 1), len(keys), fresh)
 
 
 def tabulate(
     rows: Sorted, weights: Array | None, segments: int, allocate: Allocate = fresh
 ) -> tuple[tuple[Array, Array, Array], Array, Array]:
     """The (keys, negatives, positives), bounds and totals of a table."""
-    size = len(rows.tagged)
-    keys, table = allocate("keys", size, np.int64), allocate("table", 2 * size).reshape(2, size)
-    bounds, totals = np.empty(segments + 1, np.int64), np.empty((segments, 2))
-    used = tables.tabulate(rows.tagged, weights, rows.buckets, rows.below_zero, keys, table, bounds, totals)
-    return (keys[:used], table[0, :used], table[1, :used]), bounds, totals
+    tagged, _, buckets, below_zero = rows
+    size, bounds, totals = len(tagged), np.empty(segments + 1, np.int64), np.empty((segments, 2))
+    keys, negatives, positives = (
+        allocate("keys", size, np.int64),
+        allocate("negatives", size),
+        allocate("positives", size),
+    )
+    used = tables.tabulate(tagged, weights, buckets, below_zero, keys, negatives, positives, bounds, totals)
+    entries = (keys, negatives, positives) if used == size else (keys[:used], negatives[:used], positives[:used])
+    return entries, bounds, totals
 
 
 def table_of(rows: Keyed, bounds: Array, dtype: np.dtype) -> ThresholdTable:
     ordered = sort_segments(rows, bounds)
-    return ThresholdTable(*tabulate(ordered, ordered.payload, len(bounds) - 1), dtype)
+    entries, bounds, totals = tabulate(ordered, ordered.payload, len(bounds) - 1)
+    return ThresholdTable(entries, bounds, totals, dtype)
 
 
 def sample_rows(size: int, count: int) -> Array:
     """Rows spread evenly but with no period that data could share. They affect speed and rounding only."""
     steps = np.arange(count)
-    return ((steps + steps * steps * (math.sqrt(5) - 1) / 2 % 1) * (size / count)).astype(np.int64).clip(0, size - 1)
+    jitter = (steps * steps * 0x9E3779B9 & 0xFFFFFFFF) * 2.0**-32  # the fractions of the golden ratio times a square
+    return np.minimum(((steps + jitter) * (size / count)).astype(np.int64), size - 1)
 
 
 class _Splitters:
@@ -117,13 +128,19 @@ class _Splitters:
         self.single_key = {int(i) + 1: int(ends[i + 1]) for i in np.flatnonzero(ends[:-1] + 1 == ends[1:])}
 
         low, span = int(sample[0]), int(sample[-1]) - int(sample[0])
-        shift = max(span.bit_length() - _GUIDE_BITS, 0)
-        cells = (np.arange((span >> shift) + 1, dtype=np.uint64) << np.uint64(shift)).view(np.int64) + low
+        widest = int(np.diff(sample.view(np.uint64)).argmax())
+        gap, resume = int(sample[widest]), int(sample[widest + 1])
+        if resume - gap < span // 2:  # between the two signs it is nearly all of the span
+            resume = gap
+        shift = max((span - resume + gap).bit_length() - _GUIDE_BITS, 0)
+        cells = np.arange(((span - resume + gap) >> shift) + 1, dtype=np.uint64) << np.uint64(shift)
+        cells[cells > gap - low] += np.uint64(resume - gap)
+        cells = cells.view(np.int64) + low
         guide = np.searchsorted(ends, cells)
         guide[0] = 0  # the outer cells also take whatever lies beyond the sample
         steps = int(np.diff(guide, append=len(ends)).max()).bit_length()
         padded = np.concatenate([ends, np.full(1 << steps, sorting.MAGNITUDE)])
-        self.search = (padded, guide.astype(np.uint16), low, shift, steps)
+        self.search = (padded, guide.astype(np.uint16), (low, gap, resume, shift), steps)
 
 
 class BucketedScores(Thresholds):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._inputs.codes import positions_in
+from .._inputs.codes import positions_in, sorted_union
 from .._inputs.labels import Label, comparable
 from .._kernels.counting import FN, FP, PATTERN_BITS, TP
 from .._runtime.limits import allocate
@@ -23,8 +23,7 @@ def _union(first: Array, second: Array) -> tuple[Array, Array | slice, Array | s
     first, second = comparable(first, "earlier rows", second, "a later row")
     if np.array_equal(first, second):
         return first, slice(None), slice(None)
-    classes = np.sort(np.concatenate([first, second]), kind="stable")  # merges the two runs in linear time
-    classes = classes[np.concatenate([[True], classes[1:] != classes[:-1]])]
+    classes = sorted_union([first, second])
     return classes, np.searchsorted(classes, first), np.searchsorted(classes, second)
 
 

@@ -25,20 +25,24 @@ class Quantiles(Summary):
         """The summed pinball loss of predicting each segment's constant."""
 
 
+def shares_from_top(share: float) -> tuple[float, float]:
+    """The running shares of the weight, from the top, that the two ends of a quantile are the first to pass."""
+    return max(1 - share - _TIE, 0), min(1 - share + _TIE, 1 - _TIE)
+
+
 def quantile_marks(weight: Array, share: float) -> Array:
-    """The running weights, from the top, that the two ends of the quantile are the first to pass."""
-    return weight[:, None] * np.clip([1 - share - _TIE, 1 - share + _TIE], 0, 1 - _TIE)
+    return weight[:, None] * shares_from_top(share)
 
 
 def _keys_beyond(marks: Array, block: Block) -> Array:
-    keys = np.full(marks.shape, sorting.MAGNITUDE)  # the key of NaN, and the greatest
-    curves.first_beyond(block.keys, block.negatives, block.bounds, block.above, marks, keys)
-    return np.where(marks < block.through[:, :1], keys, sorting.MAGNITUDE)
+    keys = np.empty(marks.shape, np.int64)
+    curves.first_beyond(block.keys, block.negatives, block.bounds, block.above, block.through, marks, keys)
+    return keys
 
 
 def _pinball_total(constants: Array, alpha: float, block: Block) -> Array:
     values = frozen(sorting.scores_of(block.keys, FLOAT64)[None])
-    predictions = frozen(np.repeat(constants, np.diff(block.bounds))[None])
+    predictions = frozen(constants.repeat(block.bounds[1:] - block.bounds[:-1])[None])
     return Sums.of(losses.pinball, alpha, values, predictions, frozen(block.negatives), block.bounds)[0].totals[:, 0]
 
 
@@ -55,8 +59,8 @@ class OrderedValues(Quantiles):
             return above[0, 0] <= marks[0, 1] and marks[0, 0] < through[0, 0]
 
         keys = functools.reduce(np.minimum, self.table.map(functools.partial(_keys_beyond, marks), wanted))
-        ends = sorting.scores_of(keys, FLOAT64)
-        return ends[:, 0] / 2 + ends[:, 1] / 2
+        ends = sorting.scores_of(keys.ravel(), FLOAT64) / 2
+        return ends[::2] + ends[1::2]
 
     def quantile(self, share: float) -> Array:
         return self.between_marks(quantile_marks(self.weight, share))

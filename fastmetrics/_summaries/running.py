@@ -15,7 +15,7 @@ from .backlog import Backlog, as_piece
 from .base import Summary
 from .buckets import Keyed
 from .ordered import OrderedValues
-from .thresholds import Block, Columns, Thresholds, ThresholdTable
+from .thresholds import Columns, Thresholds, ThresholdTable, copy_entries
 
 Array = np.ndarray
 
@@ -73,10 +73,6 @@ def empty_table(dtype: np.dtype) -> ThresholdTable:
     return ThresholdTable.whole(_NOTHING, dtype)
 
 
-def _copied(block: Block) -> tuple[Array, ...]:
-    return tuple(array.copy() for array in block[:3])
-
-
 def absorbed(table: ThresholdTable, scores: Thresholds) -> ThresholdTable:
     """Merge `scores` block by block as they are sorted, so that they are never a table of their own."""
     columns, done = Columns(table.most_entries + scores.most_entries), 0
@@ -90,7 +86,7 @@ def absorbed(table: ThresholdTable, scores: Thresholds) -> ThresholdTable:
             columns.filled += tables.merge(tuple(known), entries, tuple(room))
             done = reached
 
-    scores.scan(_copied, collect)
+    scores.scan(copy_entries, collect)
     columns.extend([array[done:] for array in table.entries])
     return ThresholdTable.whole(columns.finish(), table.dtype)
 

@@ -35,11 +35,10 @@ class Block(NamedTuple):
 
     def running_totals(self, keep: Array | None = None) -> tuple[Array, Array, Array]:
         """For one segment: the scores, and the false and true positives with each score as the threshold."""
-        size = len(self.keys)
-        out = (np.empty(size, np.int64), np.empty(size), np.empty(size))
-        keep = np.ones(size, bool) if keep is None else keep
-        kept = curves.running_totals(*self[:3], self.above[0], self.through[0], keep, out)
-        return sorting.scores_of(out[0][:kept], self.dtype), out[1][:kept], out[2][:kept]
+        keys, negatives, positives, _, above, through, _, dtype = self
+        out = (np.empty(len(keys), np.int64), np.empty(len(keys)), np.empty(len(keys)))
+        kept = curves.running_totals(keys, negatives, positives, above, through, keep, out)
+        return sorting.scores_of(out[0][:kept], dtype), out[1][:kept], out[2][:kept]
 
 
 Visit = Callable[[Block], Any]
@@ -50,6 +49,7 @@ class Thresholds(Summary):
     totals: Array  # (segments, 2)
     dtype: np.dtype
     most_entries: int
+    only_block: Block | None = None  # of a table so small, or with so many segments, that it is not cut up
 
     @abc.abstractmethod
     def scan(self, visit: Visit, collect: Callable[[Any], object], wanted: Wanted | None = None) -> None:
@@ -60,23 +60,25 @@ class Thresholds(Summary):
         return self.totals[:, 0] + self.totals[:, 1]
 
     def map(self, visit: Visit, wanted: Wanted | None = None) -> list[Any]:
+        if self.only_block is not None:
+            return [visit(self.only_block)]
         results: list[Any] = []
         self.scan(visit, results.append, wanted)
         return results
 
     def add_up(self, visit: Visit) -> Array:
-        return functools.reduce(operator.add, self.map(visit))
+        return functools.reduce(operator.add, self.map(visit)) if self.only_block is None else visit(self.only_block)
 
     def settled(self) -> "ThresholdTable":
         columns = Columns(self.most_entries)
-        self.scan(_copy_entries, columns.extend)
+        self.scan(copy_entries, columns.extend)
         return ThresholdTable.whole(columns.finish(), self.dtype)
 
     def merge(self, other: "Thresholds") -> "ThresholdTable":
         return merge_tables([self.settled(), other.settled()])
 
 
-def _copy_entries(block: Block) -> tuple[Array, ...]:
+def copy_entries(block: Block) -> tuple[Array, ...]:
     return block.keys.copy(), block.negatives.copy(), block.positives.copy()
 
 
@@ -105,11 +107,14 @@ class ThresholdTable(Thresholds):
     def __init__(self, entries: Sequence[Array], bounds: Array, totals: Array, dtype: np.dtype) -> None:
         self.entries, self.bounds, self.totals, self.dtype = tuple(entries), bounds, totals, dtype
         self.most_entries = len(entries[0])
-        self._stretches: tuple[Array, Array] | None = None
         if len(totals) == 1 and self.most_entries > BLOCK_ENTRIES:
             cuts = np.append(np.arange(0, self.most_entries, BLOCK_ENTRIES), self.most_entries)
             self._stretches = cuts, running(weights_between(entries, cuts))
             self.totals = self._stretches[1][-1]
+        else:
+            self.only_block = Block(
+                entries[0], entries[1], entries[2], bounds, np.zeros(totals.shape), totals, totals, dtype
+            )
 
     @classmethod
     def whole(cls, entries: Sequence[Array], dtype: np.dtype, bounds: Array | None = None) -> "ThresholdTable":
@@ -122,9 +127,8 @@ class ThresholdTable(Thresholds):
 
     def scan(self, visit: Visit, collect: Callable[[Any], object], wanted: Wanted | None = None) -> None:
         totals, (keys, negatives, positives) = self.totals, self.entries
-        if self._stretches is None:
-            nothing = np.zeros(totals.shape)
-            collect(visit(Block(keys, negatives, positives, self.bounds, nothing, totals, totals, self.dtype)))
+        if self.only_block is not None:
+            collect(visit(self.only_block))
             return
         cuts, sums = self._stretches
 

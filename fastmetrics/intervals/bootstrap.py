@@ -21,12 +21,8 @@ class Bootstrap:
         self._measure, self._scheme, self.units = measure, scheme, scheme.units
         self._rng = np.random.default_rng(rng)  # type: ignore[arg-type]
         self.undefined = Undefined(as_nan=True)
-        seed = int(self._rng.integers(2**63))
-
-        def draw(batch: slice) -> Array:  # seeded by its number, so it matters not which thread runs it
-            return scheme.draw(np.random.SFC64([seed, batch.start]), batch.stop - batch.start)
-
-        values = self._evaluate(draw, resamples, self.undefined, progress)
+        seeds = self._rng.integers(2**64, size=resamples, dtype=np.uint64)  # so it matters not which thread draws
+        values = self._evaluate(lambda batch: scheme.draw(seeds[batch]), resamples, self.undefined, progress)
         self.values = np.sort(values[~np.isnan(values)])
         self.n_undefined = resamples - len(self.values)
 

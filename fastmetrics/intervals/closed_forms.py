@@ -36,17 +36,13 @@ def clopper_pearson(successes: Any, trials: Any, level: float) -> Limits:
     )
 
 
+def _squares_about(area: float, block: Block, out: Array | None = None) -> Array:
+    return np.array(curves.placements(block.negatives, block.positives, block.above[0], block.totals[0], area, out))
+
+
 def _placements(block: Block) -> Array:
-    placements = np.empty((len(block.keys), 2))
-    curves.placements(block.negatives, block.positives, block.above[0], block.totals[0], placements)
+    _squares_about(0.0, block, placements := np.empty((len(block.keys), 2)))
     return placements
-
-
-def _squares_about(area: float, block: Block) -> Array:
-    squares = (_placements(block) - area) ** 2
-    return np.array(
-        [np.einsum("i,i", block.negatives, squares[:, 0]), np.einsum("i,i", block.positives, squares[:, 1])]
-    )
 
 
 def _variance_of_mean(squares: Array, sizes: Array) -> float:
@@ -114,7 +110,7 @@ def cautious_roc_area(table: Thresholds, area: float, level: float) -> Limits:
     The constants here and for average precision were chosen by simulation; benchmarks/coverage.py checks them.
     """
     variance, one_row = delong_variance(table, area), math.hypot(*1 / table.totals[0])
-    evenness = one_row * min(area, 1 - area) ** 2 / variance if variance > 0 else 0.0
+    evenness = one_row * min(area, 1 - area) ** 2 / variance if variance > 1e-30 else 0.0
     unseen = 0.5 * one_row / (1 + 3 * evenness)
     return _beta_limits(area, variance, (unseen, unseen), level)
 

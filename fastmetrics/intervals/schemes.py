@@ -31,7 +31,8 @@ class Scheme(abc.ABC):
     batch: int  # how many resamples fit in the cache
 
     @abc.abstractmethod
-    def draw(self, bits: np.random.BitGenerator, resamples: int) -> Array: ...
+    def draw(self, seeds: Array) -> Array:
+        """The counts of a resample for each seed."""
 
     @abc.abstractmethod
     def jackknife(self, rng: np.random.Generator) -> "Jackknife": ...
@@ -57,9 +58,9 @@ class UnitScheme(Scheme):
     def __init__(self, resamplers: list[Resampler], strata: Array, batch: int) -> None:
         self.resamplers, self.strata, self.units, self.batch = resamplers, strata, int(strata[-1]), batch
 
-    def draw(self, bits: np.random.BitGenerator, resamples: int) -> Array:
-        counts = np.zeros((resamples, self.units), np.uint8)  # the chance of 256 draws of one unit is below 1e-500
-        count_draws(bits.random_raw((resamples, (self.units + 1) // 2)).view(np.uint32), self.strata, counts)
+    def draw(self, seeds: Array) -> Array:
+        counts = np.zeros((len(seeds), self.units), np.uint8)  # the chance of 256 draws of one unit is below 1e-500
+        count_draws(seeds, self.strata, counts)
         return counts
 
     def jackknife(self, rng: np.random.Generator) -> Jackknife:
@@ -92,9 +93,9 @@ class CellScheme(Scheme):
 
         return resample  # type: ignore[return-value]
 
-    def draw(self, bits: np.random.BitGenerator, resamples: int) -> Array:
-        rng, strata = np.random.Generator(bits), np.split(self._sizes, self.strata[1:-1])
-        return np.concatenate([rng.multinomial(own.sum(), own / own.sum(), resamples) for own in strata], axis=1)
+    def draw(self, seeds: Array) -> Array:
+        rng, strata = np.random.default_rng(seeds[0]), np.split(self._sizes, self.strata[1:-1])
+        return np.concatenate([rng.multinomial(own.sum(), own / own.sum(), len(seeds)) for own in strata], axis=1)
 
     def jackknife(self, rng: np.random.Generator) -> Jackknife:
         return Jackknife(self._sizes, np.arange(len(self._sizes)), self.strata, self._sizes)

@@ -16,6 +16,7 @@ from .._kernels.sums import trapezoids
 from .._plan import Formula, Plan, metric
 from .._rows.base import CHUNK_VALUES, Rows
 from .._rows.rank_matrices import MatrixOptions, any_ranks, table_per_row
+from .._rows.ranks import plain_table
 from .._rows.scores import or_else
 from .._runtime.threads import map_tasks, spans
 from .._summaries.base import Bundle
@@ -130,6 +131,10 @@ def _multiclass_objection(average: str | None, multi_class: str, max_fpr: float)
     return None
 
 
+def _plan(formula: Formula, options: MatrixOptions, pos_label: Label, data: tuple) -> Plan:
+    return Plan(any_ranks, data, (pos_label, options), formula, None, functools.partial(plain_table, pos_label))
+
+
 @functools.lru_cache(maxsize=16)  # a small call would spend a tenth of its time here
 def _roc_auc(
     average: str | None, max_fpr: float, multi_class: str, labels: tuple | None
@@ -188,9 +193,7 @@ def roc_auc_score(
     """
     limit = 1.0 if max_fpr is None else checks.real(max_fpr, "max_fpr", 0, 1, "(]")
     options, formula = _roc_auc(average, limit, multi_class, label_list(labels))
-    return Plan(
-        any_ranks, (y_true, y_score, sample_weight), (or_else(pos_label, Positive.GREATER_OR_LONE), options), formula
-    )
+    return _plan(formula, options, or_else(pos_label, Positive.GREATER_OR_LONE), (y_true, y_score, sample_weight))
 
 
 @metric("scores")
@@ -231,7 +234,7 @@ def average_precision_score(
     """
     checks.choice(average, "average", _AVERAGES)
     options = MatrixOptions(average, _AVERAGE_PRECISION, "ovr", None, False, label_list(labels))
-    return Plan(any_ranks, (y_true, y_score, sample_weight), (pos_label, options), _AVERAGE_PRECISION.formula(average))
+    return _plan(_AVERAGE_PRECISION.formula(average), options, pos_label, (y_true, y_score, sample_weight))
 
 
 def auc(x: ArrayLike, y: ArrayLike) -> float:

@@ -1,7 +1,7 @@
 """Curves: a point for each distinct score, taken as the threshold. A row is positive if its score reaches that."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from .._inputs.classes import Positive
 from .._inputs.columns import ArrayLike
 from .._inputs.labels import Label
 from .._plan import Plan, Whole, metric
-from .._rows.ranks import binary_ranks
+from .._rows.ranks import binary_ranks, plain_table
 from .._rows.scores import or_else
 from .._summaries.thresholds import Block, Columns, Thresholds
 from .._undefined import Undefined
@@ -30,24 +30,31 @@ def _changes_recall(_: Array, positives: Array) -> Array:
     return found[:-1] | found[1:]
 
 
-def _block_points(convert: Convert, needed: Needed | None, keep_first: bool, block: Block) -> tuple | None:
-    """The block's points, and its two outer entries, which decide whether a point on the seam is needed."""
-    if not len(block.keys):
-        return None
+def _block_points(convert: Convert, needed: Needed | None, keep_first: bool, block: Block) -> tuple[Array, ...]:
     keep = None
     if needed is not None:
-        keep = np.append(needed(block.negatives, block.positives), True)
-        keep[0] |= keep_first and not block.above.any()
-    outer = slice(None, None, max(len(block.keys) - 1, 1))
-    return convert(*block.running_totals(keep), block.totals[0]), np.array(
-        [block.negatives[outer], block.positives[outer]]
+        keep = np.empty(len(block.keys), bool)
+        keep[:-1], keep[-1] = needed(block.negatives, block.positives), True
+        if keep_first and block.above.item(0) == block.above.item(1) == 0:
+            keep[0] = True
+    return convert(*block.running_totals(keep), block.totals[0])
+
+
+def _with_outer_entries(of_block: Callable[[Block], tuple], block: Block) -> tuple | None:
+    """They decide whether the point before a seam between two blocks is needed."""
+    return (
+        (of_block(block), np.array([block.negatives[[0, -1]], block.positives[[0, -1]]])) if len(block.keys) else None
     )
 
 
 def points(
     table: Thresholds, convert: Convert, needed: Needed | None = None, start: tuple = (), keep_first: bool = True
-) -> list[Array]:
+) -> Sequence[Array]:
     """Columns of points from the highest score down, after the point `start` if one is given."""
+    of_block = functools.partial(_block_points, convert, needed, keep_first)
+    if table.only_block is not None:
+        found = of_block(table.only_block)
+        return [np.concatenate(((first,), rest)) for first, rest in zip(start, found, strict=True)] if start else found
     columns = Columns(table.most_entries + 1)
     if start:
         columns.extend([np.array([value]) for value in start])
@@ -60,15 +67,18 @@ def points(
             if needed is not None and columns.filled > protected and not needed(*seam).all():
                 columns.filled -= 1
             columns.extend(found[0])
-            previous = found[1][:, -1:]
+            previous = found[1][:, 1:]
 
-    table.scan(functools.partial(_block_points, convert, needed, keep_first), collect)
+    table.scan(functools.partial(_with_outer_entries, of_block), collect)
     return columns.finish()
 
 
 def curve_plan(formula: Callable[[Thresholds, Undefined], tuple], pos_label: Label, *data: ArrayLike) -> Plan:
-    options = (or_else(pos_label, Positive.BY_CONVENTION), True)
-    return Plan(binary_ranks, data, options, lambda table, undefined: Whole(formula(table, undefined)))
+    positive = or_else(pos_label, Positive.BY_CONVENTION)
+    shortcut = functools.partial(plain_table, positive)
+    return Plan(
+        binary_ranks, data, (positive, True), lambda table, undefined: Whole(formula(table, undefined)), None, shortcut
+    )
 
 
 def _thinning(drop_intermediate: bool, needed: Needed) -> Needed | None:
@@ -148,7 +158,7 @@ def roc_curve(
     needed = _thinning(drop_intermediate, _turns)
 
     def formula(table: Thresholds, undefined: Undefined) -> tuple:
-        negative, positive = table.totals[0]
+        negative, positive = table.totals.item(0), table.totals.item(1)
         if not (negative and positive):
             rate, lacking = ("false", "negatives") if positive else ("true", "positives")
             undefined.note(f"The {rate} positive rate is undefined without {lacking}; it is taken as nan.")
@@ -229,7 +239,7 @@ def det_curve(
     needed = _thinning(drop_intermediate, _changes_recall)
 
     def formula(table: Thresholds, _: Undefined) -> tuple:
-        if not table.totals.all():
+        if 0 in table.totals.tolist()[0]:
             raise ValueError("A DET curve needs positives and negatives, but y_true has only one of the two.")
         fpr, fnr, scores = points(table, _det_points, needed, (0.0, 1.0, np.inf), keep_first=False)
         traded = slice((fpr > 0).argmax() - 1, (fnr == 0).argmax() + 1)

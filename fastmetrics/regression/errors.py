@@ -6,7 +6,7 @@ from .._inputs import checks
 from .._inputs.columns import ArrayLike
 from .._kernels import losses
 from .._plan import Plan, metric
-from .._rows.targets import ANY_VALUES, Domain, Rule, Statistic, ordered_targets, targets
+from .._rows.targets import ANY_VALUES, Domain, Rule, Statistic, ordered_targets, plain_errors, targets
 from .._summaries.base import Bundle
 from .._summaries.sums import Maximum, Sums
 from .._undefined import Undefined
@@ -271,7 +271,7 @@ def median_absolute_error(
     def formula(outputs: Bundle, _: Undefined) -> Array:
         return combine(np.array([errors.quantile(0.5) for errors in outputs.parts]).T)
 
-    return Plan(ordered_targets, (y_true, y_pred, sample_weight), ((),), formula)
+    return Plan(ordered_targets, (y_true, y_pred, sample_weight), ((),), formula, shortcut=plain_errors)
 
 
 @metric("values")
