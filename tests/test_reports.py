@@ -273,9 +273,9 @@ with pytest.raises(ImportError, match="pip install matplotlib"):
     plot.roc([0, 1], [0, 1])
 del sys.modules["matplotlib"], sys.modules["jinja2"]
 import matplotlib
-before = dict.copy(matplotlib.rcParams)
+before = dict(dict.items(matplotlib.rcParams))
 report.to_html()
-assert "matplotlib.pyplot" not in sys.modules and dict.copy(matplotlib.rcParams) == before
+assert "matplotlib.pyplot" not in sys.modules and dict(dict.items(matplotlib.rcParams)) == before
 """
 
 

@@ -77,7 +77,9 @@ def test_grid_search_in_two_processes_with_weights(name, options, rng):
                 sample_weight=True
             )
             model = LogisticRegression().set_fit_request(sample_weight=False)
-            grid = GridSearchCV(model, {"C": [0.01, 1]}, scoring=scorer, cv=3, n_jobs=2, error_score="raise")
+            grid = GridSearchCV(
+                model, {"fit_intercept": [False, True]}, scoring=scorer, cv=3, n_jobs=2, error_score="raise"
+            )
             return grid.fit(X, y, sample_weight=weights).cv_results_["mean_test_score"]
 
     np.testing.assert_allclose(search(fm), search(sklearn.metrics), rtol=1e-9)

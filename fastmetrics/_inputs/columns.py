@@ -1,7 +1,11 @@
 """Any container becomes a `Column`, without a copy; kernels get it a block at a time, in one of a few types."""
 
+import bisect
+import contextlib
+import itertools
 import math
 import numbers as abstract
+import struct
 import sys
 from collections.abc import Callable
 from decimal import Decimal
@@ -12,11 +16,14 @@ from numpy.typing import DTypeLike
 
 from .._kernels.codes import take
 from .._runtime.threads import for_each, spans
+from .frames import missing, named_columns, pieces_of
 
 ArrayLike: TypeAlias = Any  # lists, arrays, tensors and dataframe columns have no common type
 
 FLOAT32, FLOAT64, INT64, UINT64 = map(np.dtype, (np.float32, np.float64, np.int64, np.uint64))
 EVERYTHING = slice(None)
+_WORTH_VIEWING = 1 << 16  # rows; fewer are quicker to copy than to read piece by piece
+_PACKED = {float: "d", int: "q"}
 _TAKEN = (FLOAT64, FLOAT32, np.dtype(np.int8))
 
 
@@ -51,36 +58,9 @@ def position(index: int, shape: tuple[int, ...]) -> str:
     return f"position {where[0] if len(where) == 1 else where}"
 
 
-def missing(name: str, where: str) -> ValueError:
-    return ValueError(f"{name} has a missing value at {where}. Drop or fill such rows first.")
-
-
 def is_sparse(values: ArrayLike) -> bool:
     sparse = sys.modules.get("scipy.sparse")  # whoever holds such a matrix has imported it
     return sparse is not None and sparse.issparse(values)
-
-
-def from_library(values: ArrayLike, name: str) -> Any:
-    """Wrap a pandas, Polars or Arrow column or table in narwhals, checked for nulls. None for anything else."""
-    library = type(values).__module__.partition(".")[0]
-    if library in ("builtins", "numpy"):
-        return None
-    import narwhals as nw
-
-    if library == "pyarrow" and hasattr(values, "type"):
-        values = sys.modules["pyarrow"].chunked_array(values if hasattr(values, "chunks") else [values])
-    elif library == "pandas" and not hasattr(values, "iloc"):  # an index or an extension array
-        values = sys.modules["pandas"].Series(values, copy=False)
-    wrapped = nw.from_native(values, allow_series=True, pass_through=True)
-    if isinstance(wrapped, nw.Series):
-        if wrapped.null_count():
-            raise missing(name, f"position {wrapped.is_null().to_numpy().argmax()}")
-        return wrapped
-    if isinstance(wrapped, nw.DataFrame):
-        for column in wrapped.iter_columns():
-            from_library(column.to_native(), f"Column {column.name!r} of {name}")
-        return wrapped
-    return None
 
 
 def _from_tensor(tensor: Any, name: str) -> Column:
@@ -92,23 +72,34 @@ def _from_tensor(tensor: Any, name: str) -> Column:
     return tensor.numpy()
 
 
-def _from_table(wrapped: Any) -> Column:
+def _from_pieces(pieces: list[np.ndarray]) -> Column:
+    starts = list(itertools.accumulate(map(len, pieces), initial=0))
+
     def read(rows: slice) -> np.ndarray:
-        part = wrapped if rows == EVERYTHING else wrapped[rows]
-        if len(wrapped.shape) == 1:
-            return part.to_numpy()
-        return np.array([column.to_numpy() for column in part.iter_columns()]).T
+        start, stop, _ = rows.indices(starts[-1])
+        first = min(bisect.bisect_right(starts, start), len(pieces)) - 1
+        touched = range(first, max(bisect.bisect_left(starts, stop), first + 1))
+        parts = [pieces[i][max(start - starts[i], 0) : stop - starts[i]] for i in touched]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    native = wrapped.to_native()
-    in_one_piece = getattr(native, "num_chunks", None) == 1 or (len(wrapped.shape) == 1 and _polars_chunks(native) == 1)
-    if in_one_piece or len(wrapped) <= 1 << 16:
-        return read(EVERYTHING)
-    lazy = LazyColumn(wrapped.shape, read)
-    return lazy if lazy.dtype.kind in "biuf" and read(slice(0, 1)).ndim == lazy.ndim else read(EVERYTHING)
+    if len(pieces) == 1 or starts[-1] <= _WORTH_VIEWING or pieces[0].dtype.kind not in "biuf":
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+    return LazyColumn((starts[-1], *pieces[0].shape[1:]), read)
 
 
-def _polars_chunks(native: Any) -> int | None:
-    return native.n_chunks() if hasattr(type(native), "n_chunks") else None
+def _from_table(named: list[tuple[Any, Any]], name: str) -> Column:
+    columns = [as_column(column, f"Column {key!r} of {name}") for key, column in named]
+    if len(columns) == 1:
+        return columns[0] if columns[0].ndim > 1 else mapped(columns[0], lambda rows: rows[:, None])
+    if not columns:
+        return np.empty((0, 0))
+    numeric = all(column.dtype.kind in "biuf" for column in columns)
+
+    def read(rows: slice) -> np.ndarray:
+        return np.array([column[rows] for column in columns], None if numeric else object).T
+
+    size = len(columns[0])
+    return LazyColumn((size, len(columns)), read) if numeric and size > _WORTH_VIEWING else read(EVERYTHING)
 
 
 def as_column(values: ArrayLike, name: str) -> Column:
@@ -127,10 +118,10 @@ def as_column(values: ArrayLike, name: str) -> Column:
         column = _from_tensor(values, name)
     elif is_sparse(values):
         raise TypeError(f"{name} cannot be a sparse matrix here. Pass {name}.toarray().")
-    elif hasattr(type(values), "iloc") and _numpy_backed(values):
-        column = values.to_numpy()
-    elif (wrapped := from_library(values, name)) is not None:
-        column = _from_table(wrapped)
+    elif (pieces := pieces_of(values, name)) is not None:
+        column = _from_pieces(pieces)
+    elif not _one_numpy_dtype(values) and (named := named_columns(values)) is not None:
+        column = _from_table(named, name)
     else:
         column = np.asarray(values)
     if column.ndim == 0:
@@ -138,13 +129,20 @@ def as_column(values: ArrayLike, name: str) -> Column:
     return column
 
 
-def _numpy_backed(pandas_object: Any) -> bool:
-    """Whether `to_numpy` is lossless and shows missing values as NaN or None. It is far quicker than narwhals."""
-    dtypes = {pandas_object.dtype} if pandas_object.ndim == 1 else set(pandas_object.dtypes)
+def _one_numpy_dtype(table: Any) -> bool:
+    """Whether it is a pandas table that NumPy can view, as it often can."""
+    dtypes = set(table.dtypes.tolist()) if hasattr(type(table), "iloc") else set()
     return len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)
 
 
 def _from_sequence(values: list | tuple, name: str) -> np.ndarray:
+    if values and (code := _PACKED.get(type(values[0]))):
+        with contextlib.suppress(struct.error):  # twice as quick as NumPy, which first looks for the dtype
+            array = np.frombuffer(
+                struct.Struct(f"{len(values)}{code}").pack(*values), FLOAT64 if code == "d" else INT64
+            )
+            if code == "q" or -(2.0**53) < array.min() <= array.max() < 2.0**53:
+                return array
     try:
         if values and isinstance(values[0], str):
             return np.array(values, object)

@@ -10,8 +10,8 @@ from .._kernels import codes as kernels
 from .._runtime.threads import for_each, map_tasks, spans
 from . import checks
 from .codes import BLOCK_ROWS, code_block, distinct_codes, factorize, look_up
-from .columns import ArrayLike, Column, as_column, is_missing, missing, squeezed
-from .dictionaries import dictionary_of
+from .columns import ArrayLike, Column, as_column, is_missing, squeezed
+from .frames import dictionary_of, missing, named_columns
 from .labels import Labels, as_labels, number_objects
 
 Array = np.ndarray
@@ -48,10 +48,8 @@ def key_columns(groups: ArrayLike, name: str = "groups") -> dict[str, Labels]:
     columns: Mapping[Any, ArrayLike]
     if isinstance(groups, Mapping):
         columns = groups
-    elif hasattr(type(groups), "columns"):
-        import narwhals as nw
-
-        columns = {column.name: column.to_native() for column in nw.from_native(groups, eager_only=True).iter_columns()}
+    elif (named := named_columns(groups)) is not None:
+        columns = dict(named)
     else:
         if isinstance(groups, np.ndarray) and groups.ndim == 2:
             groups = list(groups.T)

@@ -12,8 +12,8 @@ from .._kernels.codes import whole_numbers
 from .._runtime.threads import map_tasks, spans
 from . import checks
 from .codes import BLOCK_ROWS, distinct_codes, factorize, positions_in, recoded
-from .columns import INT64, ArrayLike, Column, as_column, floats, is_missing, missing, squeezed
-from .dictionaries import dictionary_of
+from .columns import INT64, ArrayLike, Column, as_column, floats, is_missing, squeezed
+from .frames import dictionary_of, missing
 
 Label = Any
 _INT64 = range(-(2**63), 2**63)

@@ -248,4 +248,4 @@ def sort_buckets(keys: Array, payload: Weights, bounds: Array, room: Array, spar
             for i in range(len(near) - 2 * REACH):
                 own[np.uint64(places[i])] = near[i + REACH]
                 if payload is not None:
-                    own_payload[np.uint64(places[i])] = some_spare[i]  # type: ignore[index]
+                    own_payload[np.uint64(places[i])] = some_spare[i]

@@ -135,8 +135,7 @@ class _Splitters:
         shift = max((span - resume + gap).bit_length() - _GUIDE_BITS, 0)
         cells = np.arange(((span - resume + gap) >> shift) + 1, dtype=np.uint64) << np.uint64(shift)
         cells[cells > gap - low] += np.uint64(resume - gap)
-        cells = cells.view(np.int64) + low
-        guide = np.searchsorted(ends, cells)
+        guide = np.searchsorted(ends, cells.view(np.int64) + low)
         guide[0] = 0  # the outer cells also take whatever lies beyond the sample
         steps = int(np.diff(guide, append=len(ends)).max()).bit_length()
         padded = np.concatenate([ends, np.full(1 << steps, sorting.MAGNITUDE)])
