@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.bits import bit_length, bits_of_float
+from .._runtime.bits import bit_length, bits_of_float, move_values
 from .._runtime.jit import helper, kernel
 from .weights import Array, Weights, add_to, part
 
@@ -58,10 +58,10 @@ def untag(tagged: int, sign: int) -> int:
 
 @helper
 def _copy(source: Weights, start: int, stop: int, target: Weights, at: int) -> None:
-    if source is not None:
-        some, room = source[start:stop], target[at:]  # type: ignore[index]
-        for i in range(len(some)):
-            room[i] = some[i]
+    if source is None or start == stop:
+        return
+    target[at + stop - start - 1] = source[stop - 1]  # type: ignore[index]  # where bounds checks can see it
+    move_values(source, start, target, at, stop - start)
 
 
 @kernel
