@@ -1,4 +1,4 @@
-"""Data larger than memory: ``python -m benchmarks.scale`` prints time and peak memory as a Markdown table."""
+"""Data larger than memory: ``python -m benchmarks.scale`` writes time and peak memory to docs/performance.md."""
 
 import argparse
 import logging
@@ -13,6 +13,8 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import fastmetrics as fm
+
+from . import publish
 
 SEPARATION = 1.56  # between the classes, in standard deviations
 TRUE_AUC = (1 + math.erf(SEPARATION / 2)) / 2
@@ -109,7 +111,7 @@ def main():
     parser.add_argument("--dask-rows", type=float, default=2e8, help="0 skips the cluster")
     parser.add_argument("--worker-megabytes", type=int, default=1000)
     given = parser.parse_args()
-    print("| Work | Rows | Data | Time | Peak memory | Result |\n|---|---|---|---|---|---|")
+    lines = []
     for run, count, *more in (
         (stream, int(given.stream_rows)),
         (cluster, int(given.dask_rows), given.worker_megabytes),
@@ -117,7 +119,11 @@ def main():
         if count:
             in_fresh_process(run, 2 * PARTITION_ROWS, *more)  # fills the kernel cache
             work, *figures = in_fresh_process(run, count, *more)
-            print(f"| {work} | {count:,} | {count * ROW_BYTES / 1e9:,.1f} GB | {' | '.join(figures)} |", flush=True)
+            lines.append([work, f"{count:,}", f"{count * ROW_BYTES / 1e9:,.1f} GB", *figures])
+    text = publish.table(["Work", "Rows", "Data", "Time", "Peak memory", "Result"], lines)
+    print(text)
+    if not sys.argv[1:]:
+        publish.replace("scale", f"{text}\n\nThe true AUC of the generated scores is {TRUE_AUC:.6f}.")
 
 
 if __name__ == "__main__":

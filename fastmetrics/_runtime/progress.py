@@ -29,7 +29,7 @@ class Progress:
         if self._bar is not None:
             self._bar.update(min(self._done, self._total) - self._bar.n)
         elif time.monotonic() >= self._due:
-            from tqdm.auto import tqdm
+            from tqdm import tqdm  # not tqdm.auto, which warns in a notebook that lacks ipywidgets
 
             self._bar = tqdm(
                 desc=self._description,
