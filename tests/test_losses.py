@@ -54,6 +54,13 @@ def test_deviance_of_close_values(power, noise, rng):
     assert fm.mean_tweedie_deviance(y_true, y_pred, power=power) == approx(want, rel=1e-11, abs=0)
 
 
+@pytest.mark.parametrize("power", [1 - 2e-16, 1 + 1e-12, 2 - 1e-15, np.arange(1, 2.05, 0.1)[-1], 2 + 1e-7])
+def test_power_that_misses_1_or_2_by_rounding(power):
+    y_true, y_pred = np.array([0.1, 0.9, 3.0]), np.array([0.2, 1.8, 1.0])
+    want = naive.tweedie_deviance(y_true, y_pred, round(power))
+    assert fm.mean_tweedie_deviance(y_true, y_pred, power=power) == approx(want, rel=1e-6)
+
+
 @pytest.mark.parametrize("power", [1, 1.5])
 def test_d2_with_a_long_stretch_of_zeros(power, rng):
     y_true, y_pred = np.append(np.zeros(5000), rng.poisson(3, 500)), rng.uniform(0.1, 2, 5500)

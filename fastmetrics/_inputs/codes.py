@@ -14,10 +14,8 @@ _WIDENED = {"i2": np.int32, "u2": np.int32, "u4": np.int64}
 
 
 def code_block(block: np.ndarray) -> np.ndarray:
-    """`frozen` as one of the few integer types that kernels are compiled for."""
+    """`frozen` as one of the few types that kernels are compiled for. Bools stay bools: a true byte need not be 1."""
     dtype = block.dtype
-    if dtype.kind == "b":
-        return frozen(block).view(np.uint8)
     if dtype.isnative and (dtype.itemsize == 1 or (dtype.itemsize > 2 and dtype.kind == "i")):
         return frozen(block)
     return frozen(block, _WIDENED.get(dtype.str[1:], np.int64))
@@ -71,7 +69,7 @@ def compact(blocks: list[np.ndarray], segments: int = 1) -> tuple[list[np.ndarra
     """Bring one or two code blocks into a range that a table can cover: (blocks, low, classes), where a new code c
     stands for the old code ``classes[c - low]``. A class need not occur."""
     ends = kernels.extremes(blocks[0]) + (kernels.extremes(blocks[1]) if len(blocks) > 1 else ())
-    low, high = min(ends), max(ends)
+    low, high = int(min(ends)), max(ends)
     if high - low < max(_SMALL_SPAN, 2 * len(blocks[0])) // segments or high - low < 2:
         return blocks, low, low + np.arange(high - low + 1)
     codes, classes = factorize(np.concatenate(blocks, dtype=np.int64))
@@ -131,7 +129,7 @@ class Indexer:
     def __call__(self, codes: np.ndarray) -> np.ndarray:
         codes = code_block(codes)
         if self._identity and (ends := kernels.extremes(codes))[0] >= 0 and ends[1] < len(self._classes):
-            return codes
+            return frozen(codes, np.uint8) if codes.dtype.kind == "b" else codes
         (block,), low, classes = compact([codes])
         known, positions = self._sorted
         return frozen(look_up(positions[positions_in(known, classes)], block, low))

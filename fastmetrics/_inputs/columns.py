@@ -137,7 +137,7 @@ def _one_numpy_dtype(table: Any) -> bool:
 
 def _from_sequence(values: list | tuple, name: str) -> np.ndarray:
     if values and (code := _PACKED.get(type(values[0]))):
-        with contextlib.suppress(struct.error):  # twice as quick as NumPy, which first looks for the dtype
+        with contextlib.suppress(struct.error, TypeError):  # twice as quick as NumPy, which looks for the dtype first
             array = np.frombuffer(
                 struct.Struct(f"{len(values)}{code}").pack(*values), FLOAT64 if code == "d" else INT64
             )
@@ -155,6 +155,8 @@ def _from_sequence(values: list | tuple, name: str) -> np.ndarray:
 
 
 def is_missing(item: object) -> bool:
+    if isinstance(item, Decimal):
+        return item.is_nan()
     return item is None or type(item).__name__ in ("NAType", "NaTType") or (isinstance(item, float) and item != item)
 
 
@@ -172,7 +174,11 @@ def _from_objects(objects: np.ndarray, name: str) -> np.ndarray:
         for exact in (np.int64, np.uint64):
             if np.iinfo(exact).min <= min(items) and max(items) <= np.iinfo(exact).max:
                 return objects.astype(exact)
-    return objects.astype(np.float64)
+    try:
+        return objects.astype(np.float64)
+    except OverflowError:
+        index = next(i for i, item in enumerate(items) if abs(item) > sys.float_info.max)
+        raise ValueError(f"{name} has a number too large for float64 at {position(index, objects.shape)}.") from None
 
 
 def numbers(values: ArrayLike, name: str) -> Column:

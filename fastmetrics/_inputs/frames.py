@@ -98,5 +98,10 @@ def _arrow_dictionary(array: Any) -> Dictionary | None:
         return None
     array = array.dictionary_encode()
     if hasattr(array, "chunks"):
-        array = array.combine_chunks()
+        try:
+            array = array.combine_chunks()
+        except (ValueError, NotImplementedError):  # the chunks' dictionaries have nulls, or outgrow their index type
+            return None
+    if array.dictionary.null_count:
+        return None
     return array.indices.to_numpy(), array.dictionary.to_numpy(zero_copy_only=False)

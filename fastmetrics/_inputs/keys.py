@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,12 +45,8 @@ def _key_labels(values: ArrayLike, name: str) -> Labels:
 
 def key_columns(groups: ArrayLike, name: str = "groups") -> dict[str, Labels]:
     """From one column, a list or dict of columns, or a table."""
-    columns: Mapping[Any, ArrayLike]
-    if isinstance(groups, Mapping):
-        columns = groups
-    elif (named := named_columns(groups)) is not None:
-        columns = dict(named)
-    else:
+    columns = list(groups.items()) if isinstance(groups, Mapping) else named_columns(groups)
+    if columns is None:
         if isinstance(groups, np.ndarray) and groups.ndim == 2:
             groups = list(groups.T)
         several = (
@@ -59,13 +55,12 @@ def key_columns(groups: ArrayLike, name: str = "groups") -> dict[str, Labels]:
         listed = groups if several else [groups]
         defaults = [f"group_{i}" for i in range(len(listed))] if len(listed) > 1 else ["group"]
         names = [getattr(column, "name", None) or default for column, default in zip(listed, defaults, strict=True)]
-        columns = dict(zip(names if len(set(names)) == len(names) else defaults, listed, strict=True))
+        columns = list(zip(names if len(set(names)) == len(names) else defaults, listed, strict=True))
     if not columns:
         raise ValueError(f"{name} has no key column.")
-    return {
-        str(key): _key_labels(column, name if len(columns) == 1 else f"{name}[{key!r}]")
-        for key, column in columns.items()
-    }
+    if len({str(key) for key, _ in columns}) < len(columns):
+        raise ValueError(f"The columns of {name} need different names; got {[key for key, _ in columns]}.")
+    return {str(key): _key_labels(column, name if len(columns) == 1 else f"{name}[{key!r}]") for key, column in columns}
 
 
 class Grouping(NamedTuple):

@@ -50,7 +50,7 @@ class Labels:
         if labels:
             require_same_kind(self.label_of(0), self.name, labels[0], argument)
         if self.names is None:
-            return [int(x) if x == x // 1 and -(2**63) <= x < 2**63 else None for x in labels]
+            return [int(x) if -(2**63) <= x < 2**63 and x == int(x) else None for x in labels]
         return [at if at >= 0 else None for at in positions_in(self.names, np.array(labels, object)).tolist()]
 
     def code_of(self, label: Label, argument: str) -> int | None:
@@ -134,7 +134,8 @@ def _from_objects(column: Column, name: str) -> Labels:
 
 def _problem_with(label: Label, first: Label) -> str | None:
     kind = _kind(label)
-    if kind not in ("strings", "bytes") and (kind != "numbers" or abs(label) == np.inf or label != label // 1):
+    whole = kind == "numbers" and not is_missing(label) and abs(label) < np.inf and label == int(label)
+    if not whole and kind not in ("strings", "bytes"):
         return _WHOLE
     return None if kind == _kind(first) else f"must not mix types of label: it starts with {_kind(first)}"
 

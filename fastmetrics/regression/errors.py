@@ -36,8 +36,14 @@ def pinball(alpha: float) -> Statistic:
     return Statistic(Sums, losses.pinball, checks.real(alpha, "alpha", 0, 1))
 
 
+# The general deviance divides by (1 - power)(2 - power). This close to a root, its limit is the more accurate.
+_NEAR_POLE = 1e-8
+
+
 def deviance(power: float) -> tuple[Statistic, Domain]:
     power = checks.real(power, "power", ends="()")
+    if abs(power - 1) < _NEAR_POLE or abs(power - 2) < _NEAR_POLE:
+        power = float(round(power))
     if 0 < power < 1:
         raise ValueError(f"No Tweedie distribution has a power between 0 and 1; got {power}.")
     if power == 0:

@@ -1,0 +1,65 @@
+"""Valid columns that few people hold."""
+
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import fastmetrics as fm
+
+from .registry import CASES, assert_same, weights
+
+
+def loose_bools(column, rng):
+    """Any byte but 0 is true. Pillow's one-bit images, for one, have 255."""
+    return (column.astype(np.uint8) * rng.integers(1, 256, column.shape, np.uint8)).view(bool)
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_true_need_not_be_the_byte_1(case, rng):
+    data = case.data(rng, 200)
+    loose = [loose_bools(c, rng) if c.dtype.kind != "f" and np.isin(c, (0, 1)).all() else c for c in data]
+    if loose[0] is not data[0]:
+        for weight in (None, weights(rng, 200))[: 1 + case.weighted]:
+            assert_same(case(*loose, weight), case(*data, weight))
+
+
+def test_loose_bools_beside_matrices_and_as_keys(rng):
+    truth, prediction = rng.integers(0, 2, (2, 70_000))
+    loose, matrix = loose_bools(truth, rng), rng.dirichlet([1, 1], 70_000)
+    for call in (
+        lambda y: fm.log_loss(y, matrix),
+        lambda y: fm.roc_auc_score(y, matrix[:, 1]),
+        lambda y: fm.confusion_matrix(y, 2 * prediction),
+        lambda y: fm.by_group(fm.f1_score, prediction, y, groups=y, zero_division=0)["f1_score"],
+        lambda y: fm.compare(fm.accuracy_score, y, prediction > 0, truth > 0).difference,
+        lambda y: fm.confidence_interval(fm.matthews_corrcoef, y, prediction, rng=0).low,
+    ):
+        assert_same(call(loose), call(truth))
+
+
+def test_list_that_starts_with_an_integer():
+    assert fm.mean_absolute_error([1, np.array(0.5)], [1, 1]) == 0.25
+    with pytest.raises(ValueError, match="ragged"):
+        fm.mean_absolute_error([1, np.ones(2)], [1, 1])
+    with pytest.raises(ValueError, match=r"y_true .* too large .* position 1"):
+        fm.mean_absolute_error([1, 10**400], [1, 1])
+
+
+def test_decimal_labels_and_keys():
+    huge = Decimal(10) ** 30
+    assert fm.accuracy_score([huge, Decimal(1)], [10**30, 2]) == 0.5
+    assert fm.recall_score([1, 1], [1, 0], labels=[1, huge], average="micro") == 0.5
+    with pytest.raises(ValueError, match="groups has a missing value at position 1"):
+        fm.by_group(fm.accuracy_score, [1, 0], [1, 0], groups=[Decimal("1.5"), Decimal("NaN")])
+
+
+def test_arrow_dictionaries_that_do_not_combine():
+    names = [[f"{letter}{i}" for i in range(100)] for letter in "ab"]
+    narrow = pa.chunked_array([pa.DictionaryArray.from_arrays(np.arange(100, dtype=np.int8), some) for some in names])
+    assert fm.accuracy_score(narrow, names[0] + names[1]) == 1
+    with_nulls = pa.chunked_array([pa.DictionaryArray.from_arrays([0, 2], [1.5, None, last]) for last in (2.5, 3.5)])
+    for groups, counts in ((with_nulls, [2, 1, 1]), (with_nulls.chunk(0), [1, 1])):
+        ones = [1] * len(groups)
+        assert fm.by_group(fm.accuracy_score, ones, ones, groups=groups)["count"].tolist() == counts
