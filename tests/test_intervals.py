@@ -219,3 +219,10 @@ def test_refusals(metric, options, message):
 def test_error_names_the_model(metric):
     with pytest.raises(ValueError, match=r"y_b .* position 2"):
         fm.compare(metric, [0, 1, 0, 1], [0, 1, 1, 1], [0, 1, np.nan, 1])
+
+
+def test_interval_that_misses_its_estimate_warns(rng):
+    y_true = rng.integers(0, 2000, 4000)
+    y_pred = np.where(rng.random(4000) < 0.5, y_true, y_true[::-1])
+    with pytest.warns(fm.UndefinedMetricWarning, match="one side of the estimate"):
+        fm.confidence_interval(fm.f1_score, y_true, y_pred, average="macro", n_resamples=50, rng=0)

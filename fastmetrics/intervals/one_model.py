@@ -120,6 +120,11 @@ def confidence_interval(
                 request.undefined.note(
                     "The resamples hardly differ, so the interval has no width. That is not certainty."
                 )
+            elif estimate < low or estimate > high:
+                request.undefined.note(
+                    "Nearly all resamples lie on one side of the estimate, so the interval misses it and cannot be "
+                    "trusted. That happens with few rows for each class."
+                )
         interval = Interval(estimate, low, high, method, n_undefined)
     elif math.isnan(interval.low) and not math.isnan(estimate):
         request.undefined.note("DeLong's variance is undefined unless each class has two rows.")
