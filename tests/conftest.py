@@ -16,6 +16,10 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all-variants", action="store_true", help="test DTW with every combination of options (slow)")
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

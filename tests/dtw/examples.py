@@ -13,7 +13,15 @@ RECURRENCES = {
     "2 channels, symmetric2, penalty": (2, {"step": "symmetric2", "penalty": 1.0}),
     "5 channels, absolute, symmetric2": (5, {"cost": "absolute", "step": "symmetric2"}),
 }
+ALL_RECURRENCES = {
+    f"{channels}-{cost}-{step}-{penalty}": (channels, {"cost": cost, "step": step, "penalty": penalty})
+    for channels in (1, 2, 5)
+    for cost in ("squared", "absolute")
+    for step in ("symmetric1", "symmetric2")
+    for penalty in (0.0, 0.5)
+}
 
+slopes = st.sampled_from([None, None, None, 1.0, 1.3, 2.0, 3.5])
 windows = st.sampled_from([None, 0, 1, 2, 5, 1000])
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 

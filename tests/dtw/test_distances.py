@@ -26,6 +26,10 @@ def cost_of(path, x, y, cost="squared", step="symmetric1", penalty=0.0, **_):
 
 
 def check_all_traversals(X, Y, options):
+    if "itakura" in options and any(naive.align(x, y, **options) is None for x in X for y in Y):
+        with pytest.raises(ValueError, match="no admissible path"):
+            fm.dtw_matrix(X, Y, **options)
+        return
     expected = naive.matrix(X, Y, **options)
     matrix = fm.dtw_matrix(X, Y, **options)
     assert_allclose(matrix, expected, rtol=1e-13)
@@ -35,8 +39,13 @@ def check_all_traversals(X, Y, options):
         alignment = fm.dtw_path(x, y, **options)
         assert alignment.distance == distance == fm.dtw(x, y, **options)
         assert cost_of(alignment.path, x, y, **options) == pytest.approx(distance, rel=1e-13)
-        if x.shape[1] == 1 or "cost" not in options:  # no roots, so ties are exact
+        if x.shape[1] == 1 or options.get("cost") != "absolute":  # no roots, so ties are exact
             assert_array_equal(alignment.path, naive.align(x, y, **options)[1])
+    for limit in (matrix[0, 0], np.nextafter(matrix[0, 0], 0)):
+        limited, expected = {"max_distance": limit, **options}, np.where(matrix <= limit, matrix, np.inf)
+        assert_array_equal(fm.dtw_matrix(X, Y, **limited), expected)
+        assert_array_equal(fm.dtw_paired(X[:count], Y[:count], **limited), expected.diagonal())
+        assert fm.dtw(X[0], Y[0], **limited) == fm.dtw_path(X[0], Y[0], **limited).distance == expected[0, 0]
 
 
 @settings(max_examples=30)
@@ -50,19 +59,23 @@ def test_traversals_agree(recurrence, rng, window, longest, ragged):
 
 
 @given(rng=generators, window=windows, itakura=st.sampled_from([1.0, 1.3, 2.0, 3.5]), n=st.integers(1, 25))
-def test_parallelogram(rng, window, itakura, n):
-    X, Y, options = tied(rng, 2, n, n + 1), tied(rng, 3, n, n + 2), {"window": window, "itakura": itakura}
-    if any(naive.align(x, y, **options) is None for x in X for y in Y):
-        with pytest.raises(ValueError, match="no admissible path"):
-            fm.dtw_matrix(X, Y, **options)
-    else:
-        check_all_traversals(X, Y, options)
+def test_parallelogram(recurrence, sloped, rng, window, itakura, n):
+    if not sloped:
+        pytest.skip("needs --all-variants")
+    channels, options = recurrence
+    X, Y = tied(rng, 2, n, n + 1, channels), tied(rng, 3, n, n + 2, channels)
+    check_all_traversals(X, Y, {"window": window, "itakura": itakura, **options})
 
 
 @pytest.mark.parametrize("window", [None, 0, 7, 150])
-@pytest.mark.parametrize(("n", "m"), [(1100, 1250), (1301, 3), (2, 900), (1024, 1024)])
-def test_tiles_on_threads_give_the_bits_of_the_lanes(recurrence, rng, monkeypatch, threads, n, m, window):
-    channels, options = recurrence[0], {"window": window, **recurrence[1]}
+@pytest.mark.parametrize(
+    ("n", "m", "itakura"), [(1100, 1250, None), (1301, 3, None), (2, 900, None), (1024, 1024, None), (700, 810, 2.0)]
+)
+def test_tiles_on_threads_give_the_bits_of_the_lanes(
+    recurrence, sloped, rng, monkeypatch, threads, n, m, itakura, window
+):
+    itakura = itakura if sloped else None
+    channels, options = recurrence[0], {"window": window, "itakura": itakura, **recurrence[1]}
     x, y = walks(rng, 1, n, channels)[0], walks(rng, 1, m, channels)[0]
     in_lanes, whole = fm.dtw_matrix([x], [y] * 5, **options)[0, 0], fm.dtw_path(x, y, **options)
     assert fm.dtw(x, y, **options) == in_lanes == pytest.approx(cost_of(whole.path, x, y, **options), rel=1e-12)

@@ -4,7 +4,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -12,7 +12,7 @@ import fastmetrics as fm
 from fastmetrics.warping import elastic, neighbors, sliding
 
 from . import naive
-from .examples import generators, tied, walks, windows
+from .examples import generators, slopes, tied, walks, windows
 
 
 def check_neighbors(queries, candidates, k, **options):
@@ -23,14 +23,19 @@ def check_neighbors(queries, candidates, k, **options):
     return found
 
 
-@given(rng=generators, window=windows, k=st.integers(1, 12), ragged=st.booleans(), among=st.booleans())
-def test_neighbors(recurrence, rng, window, k, ragged, among):
-    channels, options = recurrence[0], {"window": window, **recurrence[1]}
+@given(rng=generators, window=windows, itakura=slopes, k=st.integers(1, 12), ragged=st.booleans(), among=st.booleans())
+def test_neighbors(recurrence, sloped, rng, window, itakura, k, ragged, among):
+    itakura = itakura if sloped else None
+    channels, options = recurrence[0], {"window": window, "itakura": itakura, **recurrence[1]}
     longest, offset, grain = rng.integers(1, 40), rng.choice([0, 1e15]), rng.choice([1, 0.1])
-    series = tied(rng, 40, max(longest - 9, 1) if ragged else longest, longest, channels)
+    spread = 9 if itakura is None else int(longest * (1 - 1 / itakura) / 3)  # so that most pairs have a path
+    series = tied(rng, 40, max(longest - spread, 1) if ragged else longest, longest, channels)
     series = [(each.cumsum(0) if longest % 2 else each) * grain + offset for each in series]
     series += series[::3]
-    queries, candidates = (series, None) if among else (series[:5] + tied(rng, 2, 1, 45, channels), series)
+    strangers = tied(rng, 2, *((1, 45) if itakura is None else (longest, longest)), channels)
+    queries, candidates = (series, None) if among else (series[:5] + strangers, series)
+    lengths = {len(each) for each in series + queries}
+    assume(itakura is None or all(naive.align([0] * n, [0] * m, window, itakura) for n in lengths for m in lengths))
     settings = {"_LEAST_PRUNED_WORK": 0, "_MOST_TRIALS": 0, "_BLOCK_CANDIDATES": int(rng.choice([30, 1000]))}
     with mock.patch.multiple(neighbors, **settings):
         distances, _ = check_neighbors(queries, candidates, k, **options)
@@ -66,9 +71,10 @@ def check_search(query, series, k, normalize, **options):
 
 
 @settings(max_examples=30)
-@given(rng=generators, window=windows, k=st.sampled_from([1, 2, 5, 99]), normalize=st.booleans())
-def test_search(recurrence, rng, window, k, normalize):
-    channels, options = recurrence[0], {"window": window, **recurrence[1]}
+@given(rng=generators, window=windows, itakura=slopes, k=st.sampled_from([1, 2, 5, 99]), normalize=st.booleans())
+def test_search(recurrence, sloped, rng, window, itakura, k, normalize):
+    itakura = itakura if sloped else None
+    channels, options = recurrence[0], {"window": window, "itakura": itakura, **recurrence[1]}
     length = rng.integers(8 if normalize else 1, 25)
     query, series = (
         walks(rng, 1, size, channels)[0] if normalize else tied(rng, 1, size, size, channels)[0]
