@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 import fastmetrics as fm
+from fastmetrics._summaries import running
 
 from . import registry
 from .registry import assert_same
@@ -158,6 +159,35 @@ def test_memory_follows_the_distinct_scores(rng, distinct):
         tracemalloc.stop()
     assert held < 48 * distinct + 6e6
     assert len(pickle.dumps(total)) < 24.1 * distinct + 2000
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_peak_memory_is_three_tables(rng, threads, weighted):
+    threads(2)  # each has scratch of its own
+    total, distinct, size = fm.Accumulator(AREAS), 3_000_000, 100_000
+    y, weights = rng.integers(0, 2, size), rng.random(size) if weighted else None
+    fed(fm.Accumulator(AREAS), *np.tile([y, y, y + 1.0][: 2 + weighted], 9), size=size).result()  # compiles
+    tracemalloc.start()
+    try:
+        for _ in range(5 * distinct // size):
+            total.update(y, rng.integers(0, distinct, size) / 7, weights)
+        total.result()
+        assert tracemalloc.get_traced_memory()[1] < 72 * distinct
+    finally:
+        tracemalloc.stop()
+
+
+def test_more_distinct_scores_than_estimated(rng, monkeypatch):
+    monkeypatch.setattr(running, "_sample_of", lambda keys: keys[:0])
+    y, score = rng.integers(0, 2, 1_500_000), rng.integers(0, 900_000, 1_500_000) / 7
+    assert_same(fed(fm.Accumulator(AREAS), y, score, size=100_000).result(), {f.__name__: f(y, score) for f in AREAS})
+
+
+def test_a_batch_of_sequences_without_tokens():
+    total, ids, logits = fm.Accumulator(fm.perplexity), np.zeros((2, 1), int), np.zeros((2, 1, 3))
+    total.update(ids[:, 1:], logits=logits[:, :-1])
+    total.update(ids, logits=logits)
+    assert total.result()["perplexity"] == pytest.approx(3)
 
 
 def test_rounding_does_not_pile_up():

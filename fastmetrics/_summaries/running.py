@@ -21,6 +21,7 @@ Array = np.ndarray
 
 _IN_SEQUENCE = 32  # chunks that are merged one after another before the counter takes over
 _ENTRY_BYTES = 20  # under a table's 24, since sorting needs scratch and the distinct scores are only estimated
+_SORTED_BYTES = 14  # of those, what an entry takes away once it is in the table: over half of its 24
 _NOTHING = (np.empty(0, np.int64), np.empty(0), np.empty(0))
 
 
@@ -73,20 +74,31 @@ def empty_table(dtype: np.dtype) -> ThresholdTable:
     return ThresholdTable.whole(_NOTHING, dtype)
 
 
-def absorbed(table: ThresholdTable, scores: Thresholds) -> ThresholdTable:
-    """Merge `scores` block by block as they are sorted, so that they are never a table of their own."""
-    columns, done = Columns(table.most_entries + scores.most_entries), 0
+def absorbed(table: ThresholdTable, scores: Thresholds, expected: int | None = None) -> ThresholdTable:
+    """Merge `scores` block by block as they are sorted, so that they are never a table of their own.
+
+    Room is reserved for the `expected` entries, or else for the most there can be, and grows if need be.
+    """
+    most = table.most_entries + scores.most_entries
+    columns, done = Columns(most if expected is None else min(expected, most)), 0
     columns.extend(_NOTHING)
+
+    def make_room(entries: int) -> None:
+        if columns.filled + entries > len(columns.arrays[0]):
+            for array in columns.arrays:
+                array.resize(min((columns.filled + entries) * 33 // 32, most), refcheck=False)
 
     def collect(entries: tuple[Array, ...]) -> None:
         nonlocal done
         if len(entries[0]):
             reached = int(table.entries[0].searchsorted(entries[0][-1], "right"))
+            make_room(reached - done + len(entries[0]))
             known, room = (a[done:reached] for a in table.entries), (a[columns.filled :] for a in columns.arrays)
             columns.filled += tables.merge(tuple(known), entries, tuple(room))
             done = reached
 
     scores.scan(copy_entries, collect)
+    make_room(table.most_entries - done)
     columns.extend([array[done:] for array in table.entries])
     return ThresholdTable.whole(columns.finish(), table.dtype)
 
@@ -161,20 +173,23 @@ class ExactPile(Pile):
         new = map_tasks(_sample_of, [piece.keys for piece in self.backlog.pieces(self._sampled_rows)])
         return self._with(_sample=np.unique(np.concatenate([self._sample, *new])), _sampled_rows=self.backlog.rows)
 
+    def _distinct(self) -> int:
+        return max(len(self._sample) << sketches.SAMPLE_BITS, self._table.most_entries)
+
     def _within_limit(self) -> Self:
         if self.backlog.nbytes <= self._next_check:
             return self
-        pile, entries = self._sampled(), self._table.most_entries
-        distinct = max(len(pile._sample) << sketches.SAMPLE_BITS, entries)
-        limit = _ENTRY_BYTES * (distinct - entries // 2)
+        pile = self._sampled()
+        limit = _ENTRY_BYTES * pile._distinct() - _SORTED_BYTES * self._table.most_entries
         return pile._with(_next_check=limit) if self.backlog.nbytes < 0.9 * limit else pile.settled()
 
     def settled(self) -> Self:
         if not self.backlog.rows:
             return self
-        table = absorbed(self._table, self.backlog.in_order(self.dtype))
-        limit = max(self._free_bytes, _ENTRY_BYTES * table.most_entries // 2)
-        return self._sampled()._with(backlog=Backlog(), _table=table, _sampled_rows=0, _next_check=limit)
+        pile = self._sampled()
+        table = absorbed(self._table, self.backlog.in_order(self.dtype), pile._distinct() * 33 // 32)
+        limit = max(self._free_bytes, (_ENTRY_BYTES - _SORTED_BYTES) * table.most_entries)
+        return pile._with(backlog=Backlog(), _table=table, _sampled_rows=0, _next_check=limit)
 
     def current(self) -> Thresholds | OrderedValues:
         table = self.settled()._table if self._table.most_entries else self.backlog.in_order(self.dtype)

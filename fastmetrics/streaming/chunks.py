@@ -36,9 +36,10 @@ class Totals(NamedTuple):
         return self._replace(summaries={keys: each_part(own, convert) for keys, own in self.summaries.items()})
 
 
-def _is_empty(values: ArrayLike) -> bool:
+def _is_empty(values: ArrayLike, axes: int | None) -> bool:
+    """Whether one of the first `axes` has no length."""
     shape = getattr(values, "shape", None)
-    return shape[0] == 0 if shape else hasattr(values, "__len__") and shape is None and len(values) == 0
+    return 0 in shape[:axes] if shape else hasattr(values, "__len__") and shape is None and len(values) == 0
 
 
 class ChunkReader:
@@ -48,6 +49,7 @@ class ChunkReader:
         self.selection = Selection(metrics, options)
         self._positions: dict[str, int] = {}  # of the metrics' own names for their first two arguments
         self._lacking_labels = set()
+        self._row_axes = None if all(m.takes == "tokens" for m in self.selection.measures.values()) else 1
         for key, measure in self.selection.measures.items():
             if "sample_weight" in measure.options or any(data is not None for data in measure.plan.data):
                 raise TypeError(f"Weights and masks belong with their rows, not among the options of {key}.")
@@ -72,7 +74,8 @@ class ChunkReader:
         for name in [name for name in data if name in self._positions]:
             if pair[self._positions[name]] is None:
                 pair[self._positions[name]] = data.pop(name)
-        if _is_empty(pair[0]) and all(x is None or _is_empty(x) for x in (pair[1], sample_weight, *data.values())):
+        rest, axes = (pair[1], sample_weight, *data.values()), self._row_axes
+        if _is_empty(pair[0], axes) and all(x is None or _is_empty(x, axes) for x in rest):
             return Totals({}, {})
         summaries, layouts = {}, {}
         for keys, rows in self.selection.prepare(pair[0], pair[1], sample_weight, **data).items():
