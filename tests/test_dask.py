@@ -92,6 +92,8 @@ def test_perplexity_and_other_peoples_metrics(rng):
     tokens, logits = rng.integers(0, 9, (6, 5)), rng.normal(size=(6, 5, 9))
     got = fd.evaluate(fm.perplexity, da.from_array(tokens, 2), logits=da.from_array(logits, 4), ignore_index=3)
     assert_same(got["perplexity"], fm.perplexity(tokens, logits=logits, ignore_index=3))
+    got = fd.evaluate(fm.perplexity, tokens, logits=da.from_array(logits, 4), mask=tokens != 3)
+    assert_same(got["perplexity"], fm.perplexity(tokens, logits=logits, ignore_index=3))
     y, score, _ = scored(rng, 100)
     got = fd.evaluate(sk.log_loss, da.from_array(y, 30), da.from_array(score, 40))
     assert_same(got["log_loss"], sk.log_loss(y, score))

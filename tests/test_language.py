@@ -5,6 +5,9 @@ import sys
 import tracemalloc
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import special
 
@@ -285,3 +288,21 @@ def test_torch_tensors(rng, dtype):
     broken[2, 3, 4] = torch.nan
     with pytest.raises(ValueError, match=r"NaN at position \(2, 3, 4\)"):
         fm.perplexity(ids, logits=broken.to(logits.dtype), ignore_index=-100)
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [list, pa.array, pl.Series, pd.array, lambda items: np.ma.masked_invalid(np.array(items, float))],
+)
+def test_nulls_where_masked_out(hold):
+    assert fm.token_perplexity(hold([None, -1.0]), mask=[0, 1]) == pytest.approx(np.e)
+    assert fm.perplexity(hold([None, 1]), logits=np.zeros((2, 3)), mask=[0, 1]) == pytest.approx(3)
+    with pytest.raises(ValueError, match="missing value at position 0"):
+        fm.token_perplexity(hold([None, -1.0]), mask=[1, 1])
+
+
+@pytest.mark.parametrize("hold", [list, pa.array, pl.Series, pd.Series])
+def test_a_column_of_sequences_with_a_mask(hold):
+    mask = hold([[0, 1], [0, 1]])
+    assert fm.token_perplexity(hold([[None, -1.0], [None, -1.0]]), mask=mask) == pytest.approx(np.e)
+    assert fm.perplexity(hold([[7, 1], [7, 2]]), logits=np.zeros((2, 2, 3)), mask=mask) == pytest.approx(3)

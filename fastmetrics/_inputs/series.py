@@ -64,6 +64,8 @@ def series(values: ArrayLike, name: str) -> Column:
 
 def collection(values: ArrayLike, name: str) -> Collection:
     """An array of series, or a list or column of series of any lengths."""
+    if getattr(values, "is_nested", None) is True:  # torch's ragged tensor
+        values = values.unbind()
     items = values if isinstance(values, list | tuple) else as_column(values, name)
     if len(items) == 0:
         raise ValueError(f"{name} is empty: it holds no series.")

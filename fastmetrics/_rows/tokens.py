@@ -219,6 +219,23 @@ def _read_mask(values: ArrayLike, like: Column, like_name: str) -> Column | None
     return mask
 
 
+def _per_token(values: ArrayLike, name: str, mask: ArrayLike) -> Column:
+    """Numbers, or nulls where masked out: APIs give one for the first token, which has no context."""
+    try:
+        column = as_column(values, name)
+    except ValueError:
+        to_list = getattr(values, "tolist", None) or getattr(values, "to_list", getattr(values, "to_pylist", None))
+        if mask is None or to_list is None:
+            raise
+        column = as_column(to_list(), name)
+    if mask is not None and column.dtype == object:
+        # A dataframe column may hold a whole sequence in each row.
+        column = as_column([row.tolist() if isinstance(row, np.ndarray) else row for row in np.asarray(column)], name)
+        flags: Any = _read_mask(mask, column, name)
+        column = np.where(np.reshape(flags, column.shape) != 0, column, 0)
+    return numbers(column, name)
+
+
 def predicted_tokens(
     y_true: ArrayLike,
     logits: ArrayLike,
@@ -232,7 +249,7 @@ def predicted_tokens(
     if len(given) != 1:
         raise TypeError(f"Pass exactly one of logits, probs and log_probs; got {' and '.join(given) or 'none'}.")
     ((name, values),) = given.items()
-    targets, lines = numbers(y_true, "y_true"), Lines.of(values, name)
+    targets, lines = _per_token(y_true, "y_true", mask), Lines.of(values, name)
     shape = lines.column.shape
     targets = squeezed(targets) if len(shape) == 2 else targets
     checks.require_rows(targets, "y_true")
@@ -247,9 +264,6 @@ def predicted_tokens(
 
 def chosen_tokens(log_probs: ArrayLike, mask: ArrayLike) -> Rows:
     """For `TokenSums`."""
-    column = as_column(log_probs, "log_probs")
+    column = _per_token(log_probs, "log_probs", mask)
     checks.require_rows(column, "log_probs")
-    flags = _read_mask(mask, column, "log_probs")
-    if flags is not None and column.dtype == object:  # APIs give None for the first token, which has no context
-        column = np.where(np.reshape(flags, column.shape) != 0, column, 0.0)
-    return _Chosen((numbers(column, "log_probs"),), flags)
+    return _Chosen((column,), _read_mask(mask, column, "log_probs"))

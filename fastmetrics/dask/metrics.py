@@ -18,6 +18,7 @@ from .partitions import aligned, rows_of
 from .ranges import Sample, Shard, spread
 from .tasks import Task, reduced
 
+_TOKEN_DATA = ("logits", "probs", "log_probs", "mask")  # go with the rows, even as ordinary arrays
 _REHEARSED_ROWS = 1 << 17  # enough to take the paths that large partitions take
 
 
@@ -119,7 +120,8 @@ def evaluate(
     >>> fastmetrics.dask.evaluate([fm.recall_score, fm.roc_auc_score], y_true, y_score, threshold=0.5)
     {'recall_score': 0.5, 'roc_auc_score': 0.75}
     """
-    data = {name: options.pop(name) for name in list(options) if dask.is_dask_collection(options[name])}
+    by_row = [name for name, value in options.items() if name in _TOKEN_DATA or dask.is_dask_collection(value)]
+    data = {name: options.pop(name) for name in by_row}
     reader = ChunkReader(metrics, options)
     optional = {"y_pred": y_pred, "sample_weight": sample_weight, **data}
     partitions = aligned({"y_true": y_true} | {name: values for name, values in optional.items() if values is not None})

@@ -85,3 +85,13 @@ def test_bad_input(call, message):
 def test_progress_bar(capsys):
     fm.dtw_matrix(ROWS, progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+def test_tensors():
+    torch = pytest.importorskip("torch")
+    rows = torch.tensor(ROWS, dtype=torch.bfloat16, requires_grad=True)
+    for function in (fm.dtw, fm.dtw_path, fm.dtw_search):
+        np.testing.assert_equal(function(rows[0], rows[1]), function(ROWS[0], ROWS[1]))
+    assert_array_equal(fm.dtw_matrix(rows, list(rows)), fm.dtw_matrix(ROWS))
+    nested = torch.nested.nested_tensor([torch.tensor(row) for row in RAGGED], layout=torch.jagged)
+    assert_array_equal(fm.dtw_matrix(nested), fm.dtw_matrix(RAGGED))
