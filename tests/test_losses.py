@@ -137,3 +137,18 @@ def test_values_outside_the_domain(call, message):
 
 def test_hinge_of_positives_alone():
     assert fm.hinge_loss([1, 1], [2.0, 0.5]) == 0.25
+
+
+@pytest.mark.parametrize("metric", [fm.r2_score, fm.explained_variance_score])
+def test_tiny_target_is_not_taken_for_a_constant(metric):
+    y = np.array([0.0, 1, 3])
+    assert metric(y * 1e-140, y * 3e-140) == approx(metric(y, y * 3))
+    with pytest.raises(ValueError, match="underflow"):
+        metric(y * 1e-170, y * 3e-170)
+
+
+def test_lists_lose_neither_a_mask_nor_an_integer():
+    with pytest.raises(ValueError, match=r"y_true\[1\] has a masked entry"):
+        fm.mean_absolute_error([np.ones(2), np.ma.array([1.0, 2], mask=[0, 1])], [[1, 1]] * 2)
+    with pytest.raises(ValueError, match="y_score has integers beyond 64 bits"):
+        fm.roc_auc_score([0, 1], [2**70, 2**70 + 1])

@@ -2,6 +2,8 @@
 
 import pytest
 
+import fastmetrics as fm
+
 from .registry import CASES, assert_same
 
 torch = pytest.importorskip("torch")
@@ -15,3 +17,8 @@ def test_tensor_equals_its_values(case, size, dtype, rng):
     tensors = [tensor.to(dtype).requires_grad_() if tensor.is_floating_point() else tensor for tensor in tensors]
     arrays = [(tensor.detach().double() if tensor.is_floating_point() else tensor).numpy() for tensor in tensors]
     assert_same(case(*tensors), case(*arrays))
+
+
+def test_list_of_tensors():
+    outputs = list(torch.tensor([1.0, 4.0], dtype=torch.bfloat16, requires_grad=True))
+    assert fm.mean_absolute_error([1, 2], outputs) == 1

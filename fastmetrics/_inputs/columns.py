@@ -67,9 +67,14 @@ def _from_tensor(tensor: Any, name: str) -> Column:
     if tensor.device.type != "cpu":
         raise TypeError(f"{name} is a tensor on {tensor.device}. Move it with .cpu() first.")
     tensor = tensor.detach()
-    if tensor.is_floating_point() and tensor.element_size() < 4 and str(tensor.dtype) != "torch.float16":
+    if (
+        tensor.ndim
+        and tensor.is_floating_point()
+        and tensor.element_size() < 4
+        and str(tensor.dtype) != "torch.float16"
+    ):
         return LazyColumn(tuple(tensor.shape), lambda rows: tensor[rows].float().numpy())  # NumPy has no bfloat16
-    return tensor.numpy()
+    return tensor.numpy() if tensor.ndim else np.empty(())
 
 
 def _from_pieces(pieces: list[np.ndarray]) -> Column:
@@ -135,6 +140,11 @@ def _one_numpy_dtype(table: Any) -> bool:
     return len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)
 
 
+def _hides_more_than_values(row: Any) -> bool:
+    """A mask, which NumPy would drop, or a tensor's gradient, at which it would fail."""
+    return hasattr(type(row), "detach") or (hasattr(type(row), "mask") and isinstance(row, np.ndarray))
+
+
 def _from_sequence(values: list | tuple, name: str) -> np.ndarray:
     if values and (code := _PACKED.get(type(values[0]))):
         with contextlib.suppress(struct.error, TypeError):  # twice as quick as NumPy, which looks for the dtype first
@@ -143,6 +153,16 @@ def _from_sequence(values: list | tuple, name: str) -> np.ndarray:
             )
             if code == "q" or -(2.0**53) < array.min() <= array.max() < 2.0**53:
                 return array
+    if (
+        values
+        and hasattr(values[0], "__len__")
+        and hasattr(values[0], "shape")
+        and any(map(_hides_more_than_values, values))
+    ):
+        values = [
+            np.asarray(as_column(row[None], f"{name}[{i}]"))[0] if _hides_more_than_values(row) else row
+            for i, row in enumerate(values)
+        ]
     try:
         if values and isinstance(values[0], str):
             return np.array(values, object)
@@ -170,15 +190,20 @@ def _from_objects(objects: np.ndarray, name: str) -> np.ndarray:
         if is_missing(items[index]):
             raise missing(name, position(index, objects.shape))
         raise TypeError(f"{name} must hold numbers, but has {items[index]!r} at {position(index, objects.shape)}.")
-    if items and all(issubclass(kind, abstract.Integral) for kind in kinds):
+    if whole := items and all(issubclass(kind, abstract.Integral) for kind in kinds):
         for exact in (np.int64, np.uint64):
             if np.iinfo(exact).min <= min(items) and max(items) <= np.iinfo(exact).max:
                 return objects.astype(exact)
     try:
-        return objects.astype(np.float64)
+        rounded = objects.astype(np.float64)
     except OverflowError:
         index = next(i for i, item in enumerate(items) if abs(item) > sys.float_info.max)
         raise ValueError(f"{name} has a number too large for float64 at {position(index, objects.shape)}.") from None
+    if whole and len(np.unique(rounded)) < len(set(items)):
+        raise ValueError(
+            f"{name} has integers beyond 64 bits that float64 cannot tell apart. Subtract an offset first."
+        )
+    return rounded
 
 
 def numbers(values: ArrayLike, name: str) -> Column:

@@ -13,6 +13,7 @@ from .._runtime.jit import Compiled
 from .base import Summary
 
 Array = np.ndarray
+SMALLEST_SPREAD = 1e-290  # below it, a sum of squares may have lost digits
 
 
 class Sums(Summary):
@@ -112,6 +113,12 @@ class Moments(Summary):
     def spreads(self) -> Array:
         """(segments, outputs)"""
         return self._table[..., sums.SPREAD]
+
+    def require_in_range(self) -> None:
+        """Squares of values near 1e-160 vanish, and the values would pass for a constant."""
+        size = abs(self._table[..., sums.ORIGIN]) + abs(self._table[..., sums.OFFSET])
+        if self._power == 0 and ((self.spreads < SMALLEST_SPREAD) & (size > 0) & (size < 1e-130)).any():
+            raise ValueError("y_true is so small that its squares underflow float64. Rescale y_true and y_pred.")
 
     def merge(self, other: "Moments") -> "Moments":
         table = self._table.copy()

@@ -8,7 +8,7 @@ from .._kernels import losses
 from .._plan import Plan, metric
 from .._rows.targets import ANY_VALUES, Domain, Statistic, ordered_targets, targets
 from .._summaries.base import Bundle
-from .._summaries.sums import Moments
+from .._summaries.sums import SMALLEST_SPREAD, Moments
 from .._undefined import Undefined
 from .errors import SQUARED_ERROR, deviance, pinball
 from .outputs import Array, MultiOutput, combining, require_two_rows
@@ -26,13 +26,20 @@ def _explained(loss: Array, baseline: Array, force_finite: bool, undefined: Unde
     return undefined.replace(scores, (baseline == 0) & (loss != 0), reason, 0.0 if force_finite else -np.inf)
 
 
+def _of_spread(loss: Array, truth: Moments, force_finite: bool, undefined: Undefined) -> Array:
+    spreads = truth.spreads
+    if not (spreads.item() if spreads.size == 1 else spreads.min()) > SMALLEST_SPREAD:
+        truth.require_in_range()
+    return _explained(loss, spreads, force_finite, undefined)
+
+
 def _against_mean(loss: Statistic, domain: Domain, data: tuple, multioutput: MultiOutput, force_finite: bool) -> Plan:
     checks.flag(force_finite, "force_finite")
     combine = combining(multioutput, variance_allowed=True)
 
     def formula(summary: Bundle, undefined: Undefined) -> Array:
         sums, truth = summary.parts
-        scores = _explained(sums.totals, truth.spreads, force_finite, undefined)
+        scores = _of_spread(sums.totals, truth, force_finite, undefined)
         return combine(require_two_rows(scores, sums.rows, undefined), truth.spreads)
 
     return Plan(targets, data, ((loss, _SPREAD_OF_TRUTH._replace(parameter=loss.parameter)), domain), formula)
@@ -109,7 +116,7 @@ def explained_variance_score(
 
     def formula(summary: Bundle, undefined: Undefined) -> Array:
         residuals, truth = summary.parts
-        return combine(_explained(residuals.spreads, truth.spreads, force_finite, undefined), truth.spreads)
+        return combine(_of_spread(residuals.spreads, truth, force_finite, undefined), truth.spreads)
 
     return Plan(
         targets, (y_true, y_pred, sample_weight), ((SPREAD_OF_RESIDUALS, _SPREAD_OF_TRUTH), ANY_VALUES), formula
