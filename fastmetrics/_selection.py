@@ -60,7 +60,11 @@ class Measure:
     def _plan(self, y_true: ArrayLike, y_pred: ArrayLike, **data: ArrayLike) -> Plan:
         if self.traits is None:
             return Plan(foreign_rows, (), (), self._call)
-        one_array = self.takes == "tokens" and y_pred is None
+        one_array = self.takes == "tokens"
+        if one_array and y_pred is not None:
+            raise TypeError(
+                f"{_name(self.function)} takes one array by position. Pass others by name, such as logits=."
+            )
         return self.traits.plan(*([y_true] if one_array else [y_true, y_pred]), **self.options, **data)
 
     def _call(self, rows: KeptRows, undefined: Undefined) -> np.ndarray | Whole:

@@ -85,7 +85,7 @@ def table_by_group(
 def by_group(
     metrics: Metrics,
     y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_pred: ArrayLike = None,
     *,
     groups: ArrayLike,
     sample_weight: ArrayLike | None = None,

@@ -226,3 +226,10 @@ def test_interval_that_misses_its_estimate_warns(rng):
     y_pred = np.where(rng.random(4000) < 0.5, y_true, y_true[::-1])
     with pytest.warns(fm.UndefinedMetricWarning, match="one side of the estimate"):
         fm.confidence_interval(fm.f1_score, y_true, y_pred, average="macro", n_resamples=50, rng=0)
+
+
+def test_infinite_resamples_give_an_infinite_limit():
+    interval = fm.confidence_interval(fm.token_perplexity, [-1, -np.inf, -2, -3], rng=0)
+    assert interval.estimate == interval.high == np.inf and np.e <= interval.low < np.inf
+    with pytest.raises(TypeError, match="logits="):
+        fm.confidence_interval(fm.perplexity, [0, 1], np.zeros((2, 3)))

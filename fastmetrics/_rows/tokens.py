@@ -16,7 +16,7 @@ from .._kernels import tokens as kernels
 from .._runtime.jit import Compiled
 from .._runtime.threads import for_each, map_tasks, spans
 from .._summaries.sums import Sums
-from .base import Array, Layout, Rows
+from .base import CHUNK_VALUES, Array, Layout, Rows
 from .indices import as_indices, in_range
 from .lines import Lines, flat_part
 
@@ -156,6 +156,8 @@ class _Masked(_TokenRows):
 
 class _Chosen(_Masked):
     """The log-probability of each token that occurred."""
+
+    block_tokens = CHUNK_VALUES
 
     def score(self, tokens: slice) -> tuple[Array, Array | None]:
         counted, values = self.unmasked(tokens), np.empty((1, tokens.stop - tokens.start))

@@ -61,10 +61,8 @@ class Bootstrap:
 
     def _share_below(self, value: float) -> float:
         """Values within rounding of `value` count half."""
-        ends = np.searchsorted(
-            self.values, [value - abs(value) * 1e-13, np.nextafter(value + abs(value) * 1e-13, np.inf)]
-        )
-        return float(ends.mean() / len(self.values))
+        ties = np.isclose(self.values, value, rtol=1e-13, atol=0)
+        return float(np.where(ties, 0.5, self.values < value).mean())
 
     def corrections(self, method: str, estimate: float) -> tuple[float, float]:
         """BCa's bias and acceleration. With both zero it is the percentile interval."""
@@ -80,7 +78,10 @@ class Bootstrap:
         def limit(z: float) -> float:
             stretch = 1 - acceleration * (bias + z)
             share = NORMAL.cdf(bias + (bias + z) / stretch) if stretch > 0 else float(z > 0)
-            return float(np.quantile(self.values, share)) if len(self.values) else math.nan
+            if not len(self.values):
+                return math.nan
+            can_interpolate = np.isfinite(self.values[[0, -1]]).all()
+            return float(np.quantile(self.values, share, method="linear" if can_interpolate else "nearest"))
 
         return limit(-z), limit(z)
 

@@ -67,7 +67,7 @@ def closed_form(measure: Measure, summary: Any, estimate: float, level: float, m
 def confidence_interval(
     metric: Callable,
     y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_pred: ArrayLike = None,
     *,
     method: str = "auto",
     confidence_level: float = 0.95,
@@ -84,7 +84,7 @@ def confidence_interval(
     ----------
     $metric
     y_true, y_pred : array-like
-        As for the metric.
+        As for the metric. Perplexity takes ``logits=`` among the options instead of `y_pred`.
     method : {"auto", "delong", "wilson", "bca", "percentile"}
         "auto" keeps its level with few positives: it has formulas for binary ROC AUC, average precision, F1 and
         shares of rows such as recall, and is otherwise BCa. "delong" is the plain interval of ROC AUC, and
