@@ -53,8 +53,7 @@ def log_ratio(a: float, b: float) -> tuple[float, float, float]:
 
     With no octaves, s is (a - b) / (a + b) and the tail is tiny, so a caller can cancel the first order exactly.
     """
-    smaller = a if a < b else b
-    scale = 2.0**54 if smaller < _SMALLEST_NORMAL else 0.25 if smaller > 2.0**1000 else 1.0
+    scale = 2.0**54 if a + b < 2.0**960 else 0.25  # clear of both subnormal numbers and overflow
     a, b = a * scale, b * scale
     shift = (bits_of_float(a) - bits_of_float(b) + 2**51) & ~_MANTISSA
     near = float_of_bits(bits_of_float(b) + shift)

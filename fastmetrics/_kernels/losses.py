@@ -89,9 +89,9 @@ def tweedie_divergence(y: float, mean: float, power: float) -> float:
 def _deviance(divergence: Compiled) -> Compiled:
     @helper
     def deviance(y: float, prediction: float, power: float) -> float:
-        valid = (prediction > 0) & ((y > 0) | ((y == 0) & (power < 2)) | (power < 0))
-        finite = abs(residual(y, prediction, power)) < np.inf
-        return divergence(np.float64(y), np.float64(prediction), power) if valid & finite else np.nan
+        below_least = -np.inf if power < 0 else -5e-324 if power < 2 else 0.0
+        value = divergence(np.float64(y), np.float64(prediction), power)
+        return value if (prediction > 0) & (np.float64(y) > below_least) else np.nan
 
     return deviance
 
