@@ -27,7 +27,7 @@ from .cases import dtw
 from .peers import SPECIALISTS, scikit_learn
 
 SIZES, LENGTHS = (100, 10**4, 10**6), (16, 100, 1000, 10_000)
-PATIENCE, NEGLIGIBLE = 0.5, 20e-6  # seconds
+PATIENCE, NEGLIGIBLE = 0.3, 20e-6  # seconds
 
 
 def _typed(whole, real):
@@ -81,7 +81,8 @@ def of_metrics(sizes):
         for turn, size in enumerate(sizes):
             rng, slowest = np.random.default_rng(size), {}
             plain = case.data(rng, size)
-            forms = [list(FORMS)[(2 * number + 3 * turn + i) % len(FORMS)] for i in range(2)]
+            usable = [form for form in FORMS if form != "lists" or plain[1].size <= 10**6]
+            forms = [usable[(2 * number + 3 * turn + i) % len(usable)] for i in range(2)]
             for form, weighted in [("plain", False), (forms[0], case.weighted), (forms[1], False)] if peers else []:
                 data = [FORMS.get(form, np.asarray)(column) for column in (*plain, *[weights(rng, size)] * weighted)]
                 yield (found := contest(f"{case}, {size:,}, {form}{', weighted' * weighted}", case, peers, data))
@@ -112,6 +113,8 @@ def of_series():
                     (pair[0], sets[1].ravel()),
                 ),
             ]:
+                if name == "dtw_search" and length > 1000:  # the peer would take many minutes
+                    continue
                 yield contest(f"{name}, length {length:,}, {form}", ours, peers, [hold(each) for each in data])
 
 

@@ -242,3 +242,13 @@ def test_demonstration():
     area = next(line.split()[2] for line in output.splitlines() if "ROC AUC" in line)
     assert float(area) == pytest.approx(0.9615, abs=0.002)  # Φ(2.5 / √2)
     assert "DTW matrix" in output
+
+
+def test_threads_do_not_pile_up(tmp_path):
+    script = """
+        import threading
+        for _ in range(300):
+            fm.mean_squared_error(p, weights)
+        print(threading.active_count())
+    """
+    assert run(tmp_path, script, FASTMETRICS_NUM_THREADS="2") == "2"

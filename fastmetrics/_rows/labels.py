@@ -5,60 +5,21 @@ from typing import Any, Self
 import numpy as np
 
 from .._inputs import checks
-from .._inputs.codes import Indexer, code_block, compact, distinct_codes, factorize
-from .._inputs.columns import ArrayLike, Column, frozen
-from .._inputs.indicators import SparseIndicators, indicator_block, labels_or_indicators, require_indicators
+from .._inputs.codes import Indexer, code_block, distinct_codes
+from .._inputs.columns import ArrayLike, Column
+from .._inputs.indicators import labels_or_indicators
 from .._inputs.labels import Label, Labels, aligned
 from .._kernels import counting
 from .._runtime.threads import for_each, spans
-from .._summaries.base import PerRow
-from .._summaries.confusion import ClassCounts, ConfusionMatrix, LabelCounts, label_columns, new_matrix, unpack_patterns
+from .._summaries.confusion import ClassCounts, ConfusionMatrix, new_matrix
 from .base import CHUNK_VALUES, Array, Layout, Rows
+from .counted import CountedRows, count_classes, empty_cells, filled
+from .indicators import IndicatorPairs, IndicatorRows
 
 _SMALL_MATRIX = 1 << 16  # cells; up to here each thread fills a matrix of its own
 
 
-def _empty_cells(shape: tuple[int, ...], weights: object, allocate: Any = np.zeros) -> Array:
-    """A table with `add_to`'s cell as its last axis."""
-    return allocate((*shape, 1), np.int64) if weights is None else allocate((*shape, 2), np.float64)
-
-
-def _filled(cells: Array) -> Array:
-    return cells[..., 0] if cells.shape[-1] == 1 else cells[..., 0] + cells[..., 1]
-
-
-def count_classes(truth: Array, prediction: Array, weights: Array | None, bounds: Array) -> ClassCounts:
-    """Count code blocks. The classes are codes too, and may include some that are not present."""
-    segments = len(bounds) - 1
-    if weights is None and segments == 1:
-        binary, positives, alerts, tp = counting.count_binary(truth, prediction)
-        if binary:
-            fp, fn = alerts - tp, positives - tp
-            cells = np.array([[[len(truth) - tp - fp - fn, tp]], [[fn, fp]], [[fp, fn]]])
-            return ClassCounts(np.arange(2), cells, np.array([[tp < len(truth), positives + alerts > 0]]))
-    (truth, prediction), low, classes = compact([truth, prediction], segments)
-
-    def count(weights: Array | None) -> tuple[Array, bool]:
-        cells = _empty_cells((segments, len(classes), 4), weights)
-        any_zero = counting.count_outcomes(truth, prediction, low, weights, bounds, cells)
-        return _filled(cells).transpose(2, 0, 1)[:3].copy(), any_zero
-
-    cells, any_zero = count(weights)
-    return ClassCounts(classes, cells, (count(None)[0] if any_zero else cells).any(axis=0))
-
-
-class _Counted(Rows):
-    def checked(self, cells: Array) -> Array:
-        """Counts, once their weights are known to be valid. Integer weights give integer counts."""
-        if self.weights is None:
-            return cells
-        total = cells.sum()
-        if not total < np.inf:
-            self.suspect()
-        return cells.astype(np.int64) if self.weights.dtype.kind != "f" and total < 2**53 else cells
-
-
-class LabelPairs(_Counted):
+class LabelPairs(CountedRows):
     has_classes = True
     stands_for: frozenset[Label] = frozenset()  # the user's two classes, if they were turned into 0 and 1
     _all_classes: Array | None = None  # codes that count as present in every segment
@@ -129,95 +90,20 @@ class LabelGrid(LabelPairs):
         indexer, shape = Indexer(codes.tolist()), (len(counts.present), len(codes), len(codes))
 
         def count(rows: slice, cells: Array | None = None) -> Array:
-            cells = _empty_cells(shape, self.weights) if cells is None else cells
+            cells = empty_cells(shape, self.weights) if cells is None else cells
             own_bounds = np.array((0, rows.stop - rows.start)) if bounds is None else bounds
             truth, prediction = (indexer(column[rows]) for column in self.columns)
             counting.count_pairs(truth, prediction, self.weight_block(rows), own_bounds, cells)
             return cells
 
-        cells = _empty_cells(shape, self.weights, new_matrix)
+        cells = empty_cells(shape, self.weights, new_matrix)
         chunks = spans(len(self), CHUNK_VALUES if bounds is None else len(self))
         if len(chunks) > 1 and cells.size <= _SMALL_MATRIX:
             for_each(count, chunks, cells.__iadd__)
         else:
             for rows in chunks:
                 count(rows, cells)
-        return ConfusionMatrix(self.labels.decode(codes), self.checked(_filled(cells)), totals)
-
-
-class IndicatorPairs(_Counted):
-    """Multilabel rows, of which only the `wanted` columns count if any are given."""
-
-    def __init__(self, truth: Column, prediction: Column, weights: Column | None, wanted: tuple | None) -> None:
-        super().__init__((truth, prediction), weights)
-        self._wanted = None if wanted is None else label_columns(wanted, truth.shape[1])
-        self._width = truth.shape[1] if wanted is None else len(wanted)
-
-    @property
-    def _sparse(self) -> bool:
-        return all(isinstance(column, SparseIndicators) for column in self.columns)
-
-    @property
-    def row_cost(self) -> int:
-        if not self._sparse:
-            return super().row_cost
-        # Chunks grow with the number of labels, since each costs a table of them.
-        entries = sum(column.matrix.nnz for column in self.columns) // max(len(self), 1)  # type: ignore[union-attr]
-        return max(entries // (1 + self._width // (1 << 14)), 1)
-
-    @property
-    def segment_cost(self) -> int:
-        return 8 * self._width
-
-    def _sparse_block(self, column: Any, rows: slice) -> tuple[Array, Array]:
-        matrix, starts = column.matrix, slice(rows.start, rows.stop + 1)
-        if self._wanted is not None:
-            matrix, starts = matrix[rows][:, self._wanted].sorted_indices(), slice(None)
-        return code_block(matrix.indptr[starts]), code_block(matrix.indices)
-
-    def count(self, rows: slice, weights: Array | None, bounds: Array) -> tuple[Array, Array]:
-        """Each label's cells, and each row's pattern."""
-        cells, patterns = _empty_cells((len(bounds) - 1, self._width, 4), weights), np.empty(bounds[-1], np.int64)
-        if self._sparse:
-            sides = [self._sparse_block(column, rows) for column in self.columns]
-            counting.count_sparse_indicators(*sides, weights, bounds, cells, patterns)
-        else:
-            blocks = [
-                column[rows] if self._wanted is None else column[rows][:, self._wanted] for column in self.columns
-            ]
-            if not counting.count_dense_indicators(*map(indicator_block, blocks), weights, bounds, cells, patterns):
-                self.suspect()
-        return _filled(cells).transpose(2, 0, 1)[:3], frozen(patterns)
-
-    def reduce(self, rows: slice, bounds: Array) -> Any:
-        weights = self.weight_block(rows)
-        cells, patterns = self.count(rows, weights, bounds)
-        codes, distinct = factorize(patterns)
-        tally = count_classes(frozen(codes), frozen(codes), weights, bounds)
-        known = tally.classes < len(distinct)
-        by_pattern = ClassCounts(distinct, self.checked(tally.cells[..., known]), tally.present[:, known])
-        labels = np.arange(self._width) if self._wanted is None else self._wanted
-        return LabelCounts(labels, self.checked(cells), by_pattern)
-
-    def check_values(self) -> None:
-        for column, name in zip(self.columns, ("y_true", "y_pred"), strict=True):
-            require_indicators(column, name)
-
-    def layout(self) -> Layout:
-        return Layout(f"{self.columns[0].shape[1]} label columns")
-
-
-class IndicatorRows(IndicatorPairs):
-    """Keeps each row's own [[tn, fp], [fn, tp]], times its weight."""
-
-    def reduce(self, rows: slice, bounds: Array) -> PerRow:
-        weights = self.weight_block(rows)
-        tp, fp, fn, tn = unpack_patterns(self.count(rows, None, bounds)[1], self._width)
-        matrices = np.stack([tn, fp, fn, tp], axis=1).reshape(-1, 2, 2)
-        if weights is None:
-            return PerRow([matrices], bounds[1:])
-        weights = self.checked(np.where(weights < 0, np.nan, weights))
-        return PerRow([matrices * weights[:, None, None]], weights.sum(keepdims=True))
+        return ConfusionMatrix(self.labels.decode(codes), self.checked(filled(cells)), totals)
 
 
 def _read(y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike, names: tuple[str, str]) -> tuple:

@@ -14,7 +14,7 @@ from .._kernels import losses, rowwise
 from .._runtime.jit import Compiled
 from .._summaries.sums import ScoreSums, Sums
 from .base import Array, Layout, Rows
-from .labels import count_classes
+from .counted import count_classes
 
 
 class Scoring(NamedTuple):

@@ -2,6 +2,7 @@
 on the number of threads. Numba's own `parallel=True` is unsafe under concurrent callers and after fork."""
 
 import contextlib
+import functools
 import operator
 import os
 import threading
@@ -14,20 +15,18 @@ from .limits import usable_cpus
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_WORKERS = 1024  # the pool starts a thread only when none is idle
 _chosen: int | None = None
-_pool: ThreadPoolExecutor
 _inside = threading.local()
 
 
-def _new_pool() -> None:
-    global _pool
-    _pool = ThreadPoolExecutor(_MOST_WORKERS, thread_name_prefix="fastmetrics")
+@functools.lru_cache(maxsize=1)
+def _pool(workers: int) -> ThreadPoolExecutor:
+    """No larger than needed: work would rotate over spare threads, and malloc keeps freed memory for each."""
+    return ThreadPoolExecutor(workers, thread_name_prefix="fastmetrics")
 
 
-_new_pool()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_new_pool)  # the child has none of the old pool's threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # the child has none of the old pool's threads
 
 
 def set_num_threads(n: int | None) -> None:
@@ -126,7 +125,7 @@ def for_each(
     never touches the pool, and a call from inside a task stays on that task's thread.
     """
     outer = getattr(_inside, "job", None)
-    threads = 1 if outer or len(items) < 2 else min(get_num_threads(), len(items))
+    threads = 1 if outer or len(items) < 2 else get_num_threads()
     if threads == 1:
         for item in items:
             if outer and outer.stopped:
@@ -137,8 +136,8 @@ def for_each(
     workers: list[Future] = []
     try:
         try:
-            for _ in range(threads - 1):
-                workers.append(_pool.submit(job.work))
+            for _ in range(min(threads, len(items)) - 1):
+                workers.append(_pool(threads - 1).submit(job.work))
         except RuntimeError:
             pass  # the interpreter is shutting down or has no thread to give; this one does the work
         job.work()

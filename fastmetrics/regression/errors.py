@@ -6,7 +6,8 @@ from .._inputs import checks
 from .._inputs.columns import ArrayLike
 from .._kernels import losses
 from .._plan import Plan, metric
-from .._rows.targets import ANY_VALUES, Domain, Rule, Statistic, ordered_targets, plain_errors, targets
+from .._rows.quantiles import ordered_targets, plain_errors
+from .._rows.targets import ANY_VALUES, Domain, Rule, Statistic, targets
 from .._summaries.base import Bundle
 from .._summaries.sums import Maximum, Sums
 from .._undefined import Undefined

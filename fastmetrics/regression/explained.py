@@ -6,7 +6,8 @@ from .._inputs import checks
 from .._inputs.columns import ArrayLike
 from .._kernels import losses
 from .._plan import Plan, metric
-from .._rows.targets import ANY_VALUES, Domain, Statistic, ordered_targets, targets
+from .._rows.quantiles import ordered_targets
+from .._rows.targets import ANY_VALUES, Domain, Statistic, targets
 from .._summaries.base import Bundle
 from .._summaries.sums import SMALLEST_SPREAD, Moments
 from .._undefined import Undefined
