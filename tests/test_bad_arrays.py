@@ -52,7 +52,7 @@ CALLS = {
     "dtw_neighbors": ({"queries": SERIES, "candidates": SERIES},),
     "dtw_search": ({"query": P, "series": Q},),
     "dtw_barycenter": ({"X": SERIES, "init": P, "weights": Q},),
-    "confidence_interval": (PREDICTED | WEIGHT, functools.partial(fm.confidence_interval, fm.r2_score, rng=0)),
+    "confidence_interval": (PREDICTED | WEIGHT, functools.partial(fm.confidence_interval, fm.mean_absolute_error)),
     "compare": ({"y_true": LABELS, "y_a": P, "y_b": Q}, functools.partial(fm.compare, fm.roc_auc_score)),
     "best_threshold": (SCORED | WEIGHT,),
     "by_group": (PREDICTED | WEIGHT, functools.partial(fm.by_group, fm.mean_squared_error, groups=LABELS)),
