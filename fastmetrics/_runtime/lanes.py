@@ -131,6 +131,21 @@ def _chooser(comparison: str) -> Any:
 
 
 minimum, maximum = _chooser("<"), _chooser(">")
+_INTEGER_MINIMUM = {32: "+sse4.1" in CPU_FEATURES, 64: "+avx512f" in CPU_FEATURES}  # by width: is it one instruction?
+
+
+@intrinsic
+def minimum_of_magnitudes(_: Any, a: Any, b: Any) -> Any:
+    """`minimum` where neither is negative or NaN. Such floats order as their bits do, and integers are compared on
+    other execution units than floats."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if not _INTEGER_MINIMUM[a.dtype.bitwidth]:
+            return builder.select(builder.fcmp_ordered("<", *args), *args)
+        bits = [builder.bitcast(each, ir.VectorType(ir.IntType(a.dtype.bitwidth), a.count)) for each in args]
+        return builder.bitcast(builder.select(builder.icmp_signed("<", *bits), *bits), args[0].type)
+
+    return a(a, a), emit
 
 
 def _call_llvm(name: str) -> Callable[..., Any]:

@@ -13,6 +13,7 @@ from ..._runtime.lanes import (
     if_below,
     load,
     minimum,
+    minimum_of_magnitudes,
     multiply_add,
     spread,
     square_root,
@@ -79,8 +80,8 @@ def _make_cell(add_cost: Compiled, doubled: bool, penalised: bool, free_start: b
             value = minimum(diagonal, aside) + cost
         elif penalised:
             value = add_cost(grid, i, y_at, minimum(diagonal, aside))
-        else:  # `above` is the last to be ready
-            value = add_cost(grid, i, y_at, minimum(minimum(diagonal, left), above))
+        else:  # one minimum of each kind keeps all execution units busy, and the next column waits only for `left`
+            value = add_cost(grid, i, y_at, minimum(minimum_of_magnitudes(diagonal, above), left))
         if free_start:  # the padding before the first column costs nothing
             value = if_below(spread(-np.inf, left), load(grid.ys, y_at), value, zero)
         return value, at_most(diagonal, aside) | at_most(above, left) << _ABOVE_BITS
