@@ -58,10 +58,10 @@ class Plan(Generic[Result]):
     def rows(self) -> Rows:
         return self.prepare(*self.data, *self.options)
 
+    @np.errstate(all="ignore")  # formulas divide first and then replace what is undefined
     def evaluate(self, summary: Summary, undefined: Undefined) -> Any:
         """The formula's values for all segments."""
-        with np.errstate(all="ignore"):  # formulas divide first and then replace what is undefined
-            return self.formula(summary, undefined)
+        return self.formula(summary, undefined)
 
     def finish(self, summary: Summary, undefined: Undefined) -> Result:
         """The result for a summary of one segment."""

@@ -1,17 +1,20 @@
 """Information criteria: a model's fit, charged for its flexibility. Among models of the same data, lower is better."""
 
+import functools
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from ._inputs import checks
-from ._inputs.columns import FLOAT64, ArrayLike, numbers, position
+from ._inputs.columns import FLOAT64, INT64, ArrayLike, frozen, numbers, position
+from ._kernels import criteria
 from ._plan import Plan, metric
 from ._rows.draws import over_draws
 from ._rows.lines import Lines
 from ._rows.targets import Domain, targets
+from ._runtime.jit import Compiled
 from ._summaries.sums import Sums
 from ._undefined import Undefined, warn
 from .regression.errors import SQUARED_ERROR
@@ -24,36 +27,48 @@ _MOST_NAMED = 10  # observations in a warning
 
 
 def _per_model(values: ArrayLike, name: str) -> Any:
-    """A float, or a float64 array."""
-    least = _LEAST[name]
-    if isinstance(values, float | int) and least <= values and abs(values) < math.inf:
+    """A float, or an array of a type that the kernel reads."""
+    if isinstance(values, float) or (isinstance(values, int) and abs(values) < 2**63):
         return float(values)
     single = np.isscalar(values) or getattr(values, "ndim", None) == 0
     if single:
         values = values.reshape(1) if hasattr(values, "reshape") else [values]
-    array = np.asarray(numbers(values, name), FLOAT64)
+    array = np.asarray(numbers(values, name))
     checks.require_rows(array, name)
-    checks.require_finite(array, name)
-    if least > -math.inf:
-        checks.require(array, name, lambda block: block >= least, f"must be at least {least}")
-    return float(array[0]) if single else array
+    return float(array[0]) if single else array.astype(INT64 if array.dtype == INT64 else FLOAT64, copy=False)
 
 
-def _models(**arguments: ArrayLike) -> list[Any]:
-    checked = [_per_model(values, name) for name, values in arguments.items()]
-    shapes = {name: each.shape for name, each in zip(arguments, checked, strict=True) if type(each) is not float}
-    if len(shapes) > 1:
-        try:
-            np.broadcast_shapes(*shapes.values())
-        except ValueError:
-            described = " and ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
-            raise ValueError(f"{described}. They must broadcast together.") from None
-    return checked
+def _explain(models: dict[str, Any], values: Array) -> NoReturn:
+    for name, each in models.items():
+        column, least = np.atleast_1d(each), _LEAST[name]
+        checks.require_finite(column, name)
+        checks.require(column, name, functools.partial(np.less_equal, least), f"must be at least {least}")
+    index = int(np.isfinite(values).argmin())
+    where = f" at {position(index, values.shape)}" if values.ndim else ""
+    if np.isinf(values.flat[index]):
+        raise ValueError(f"log_likelihood or n_params is so large{where} that the criterion overflows float64.")
+    _, k, n = (np.broadcast_to(each, values.shape).flat[index] for each in models.values())
+    raise ValueError(f"AICc needs n_samples above n_params + 1, but n_samples is {n:g} and n_params {k:g}{where}.")
 
 
-def _penalised(log_likelihood: Any, penalty: Any) -> float | Array:
-    values = penalty - 2 * log_likelihood
-    return values if isinstance(values, np.ndarray) else float(values)
+def _criterion(penalty: Compiled, *arguments: ArrayLike) -> float | Array:
+    models = {name: _per_model(values, name) for name, values in zip(_LEAST, arguments, strict=True)}
+    shapes = {name: each.shape for name, each in models.items() if type(each) is not float}
+    try:
+        shape = (
+            np.broadcast_shapes(*shapes.values()) if len({*shapes.values()}) > 1 else max(shapes.values(), default=())
+        )
+    except ValueError:
+        described = " and ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
+        raise ValueError(f"{described}. They must broadcast together.") from None
+    flat = (
+        each if type(each) is float else frozen(each if each.shape == shape else np.broadcast_to(each, shape)).ravel()
+        for each in models.values()
+    )
+    values = np.empty(shape)
+    if not criteria.penalising(penalty)(*flat, values.ravel()):
+        _explain(models, values)
+    return values if shape else float(values)
 
 
 def aic(log_likelihood: ArrayLike, n_params: ArrayLike) -> float | Array:
@@ -77,8 +92,7 @@ def aic(log_likelihood: ArrayLike, n_params: ArrayLike) -> float | Array:
     >>> fm.aic([-120.0, -118.5], n_params=[3, 5])
     array([246., 247.])
     """
-    fit, k = _models(log_likelihood=log_likelihood, n_params=n_params)
-    return _penalised(fit, 2 * k)
+    return _criterion(criteria.akaike, log_likelihood, n_params, 1.0)
 
 
 def aicc(log_likelihood: ArrayLike, n_params: ArrayLike, n_samples: ArrayLike) -> float | Array:
@@ -101,14 +115,7 @@ def aicc(log_likelihood: ArrayLike, n_params: ArrayLike, n_samples: ArrayLike) -
     >>> fm.aicc(-120.0, n_params=3, n_samples=16)
     248.0
     """
-    fit, k, n = _models(log_likelihood=log_likelihood, n_params=n_params, n_samples=n_samples)
-    spare = n - k - 1
-    if np.count_nonzero(too_few := np.asarray(spare <= 0)):
-        index = int(too_few.argmax())
-        k, n = (np.broadcast_to(each, too_few.shape).flat[index] for each in (k, n))
-        where = f" at {position(index, too_few.shape)}" if too_few.ndim else ""
-        raise ValueError(f"AICc needs n_samples above n_params + 1, but n_samples is {n:g} and n_params {k:g}{where}.")
-    return _penalised(fit, 2 * k + 2 * k * (k + 1) / spare)
+    return _criterion(criteria.corrected_akaike, log_likelihood, n_params, n_samples)
 
 
 def bic(log_likelihood: ArrayLike, n_params: ArrayLike, n_samples: ArrayLike) -> float | Array:
@@ -131,8 +138,7 @@ def bic(log_likelihood: ArrayLike, n_params: ArrayLike, n_samples: ArrayLike) ->
     >>> round(fm.bic(-120.0, n_params=3, n_samples=100), 2)
     253.82
     """
-    fit, k, n = _models(log_likelihood=log_likelihood, n_params=n_params, n_samples=n_samples)
-    return _penalised(fit, k * np.log(n))
+    return _criterion(criteria.schwarz, log_likelihood, n_params, n_samples)
 
 
 @metric("values")

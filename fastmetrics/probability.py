@@ -30,14 +30,22 @@ def _loss(sums: ScoreSums, normalize: bool = True) -> Array:
     return totals[:, 0] / sums.weight if normalize else totals[:, 0]
 
 
+def trivial_log_loss(shares: Array) -> Array:
+    """When every row is given each class's share of the rows as its probability."""
+    return -(shares * np.log(np.clip(shares, losses.EPSILON, 1 - losses.EPSILON))).sum(axis=-1)
+
+
+def trivial_brier(shares: Array) -> Array:
+    """As `trivial_log_loss`, and summed over the classes."""
+    return (shares * (1 - shares)).sum(axis=-1)
+
+
 def _d2_plan(
     scoring: Scoring, baseline: Callable[[Array], Array], pos_label: Label, labels: ArrayLike, *data: ArrayLike
 ) -> Plan:
-    """`baseline` is each class's loss when its share of the rows is predicted for every row."""
-
     def formula(sums: ScoreSums, undefined: Undefined) -> Array:
         shares = sums.class_weights / sums.class_weights.sum(axis=1, keepdims=True)
-        scores = 1 - _loss(sums) / (shares * baseline(shares)).sum(axis=1)
+        scores = 1 - _loss(sums) / baseline(shares)
         scores[abs(scores) < 4 * losses.EPSILON] = 0  # the baseline itself, but for how the two losses were rounded
         lone = (np.count_nonzero(shares, axis=1) == 1) & (sums.losses[0].rows > 1)
         scores = undefined.replace(scores, lone, "D² is undefined when only one class occurs")
@@ -146,13 +154,8 @@ def d2_log_loss_score(
     >>> round(fm.d2_log_loss_score([1, 0], [0.8, 0.1]), 3)
     0.763
     """
-
-    def baseline(shares: Array) -> Array:
-        return -np.log(np.clip(shares, losses.EPSILON, 1 - losses.EPSILON))
-
-    return _d2_plan(
-        _LOG_LOSS, baseline, or_else(pos_label, Positive.GREATER_OR_LONE), labels, y_true, y_proba, sample_weight
-    )
+    positive = or_else(pos_label, Positive.GREATER_OR_LONE)
+    return _d2_plan(_LOG_LOSS, trivial_log_loss, positive, labels, y_true, y_proba, sample_weight)
 
 
 @metric("scores")
@@ -184,7 +187,7 @@ def d2_brier_score(
     0.75
     """
     positive = or_else(pos_label, Positive.CONVENTION_OR_GREATER)
-    return _d2_plan(_BRIER, lambda shares: 1 - shares, positive, labels, y_true, y_proba, sample_weight)
+    return _d2_plan(_BRIER, trivial_brier, positive, labels, y_true, y_proba, sample_weight)
 
 
 @metric("scores")

@@ -61,6 +61,8 @@ def _calls() -> Iterator[Callable[[], object]]:
     yield from (call(fm.perplexity, arms, logits=series.astype(real)) for real in (np.float16, np.float32, np.float64))
     yield call(fm.token_perplexity, -a)
     yield call(fm.waic, series)
+    for fit, k in [(-1.0, 1), (-a, 1), (-a, truth)]:
+        yield from (call(fm.aic, fit, k), call(fm.aicc, fit, k, 9), call(fm.bic, fit, k, 9))
     yield from (call(function, series, arms) for function in (fm.regret, fm.regret_curve))
     yield from (call(function, series[0], arms) for function in (fm.pseudo_regret, fm.pseudo_regret_curve))
     for length in (64, 3000):

@@ -1,7 +1,7 @@
 """Any container becomes a `Column`, without a copy; kernels get it a block at a time, in one of a few types."""
 
 import bisect
-import contextlib
+import functools
 import itertools
 import math
 import numbers as abstract
@@ -16,14 +16,15 @@ from numpy.typing import DTypeLike
 
 from .._kernels.codes import take
 from .._runtime.threads import for_each, spans
-from .frames import missing, named_columns, pieces_of
+from .frames import is_column, missing, named_columns, pieces_of
 
 ArrayLike: TypeAlias = Any  # lists, arrays, tensors and dataframe columns have no common type
 
 FLOAT32, FLOAT64, INT64, UINT64 = map(np.dtype, (np.float32, np.float64, np.int64, np.uint64))
 EVERYTHING = slice(None)
 _WORTH_VIEWING = 1 << 16  # rows; fewer are quicker to copy than to read piece by piece
-_PACKED = {float: "d", int: "q"}
+_PACKED, _UNPACKED, _PACKED_AT_ONCE = {float: "d", int: "q"}, {"d": FLOAT64, "q": INT64}, 4096
+_ROWS = frozenset((list, tuple))
 _TAKEN = (FLOAT64, FLOAT32, np.dtype(np.int8))
 
 
@@ -59,8 +60,13 @@ def position(index: int, shape: tuple[int, ...]) -> str:
 
 
 def is_sparse(values: ArrayLike) -> bool:
+    return _is_sparse(type(values))
+
+
+@functools.lru_cache(maxsize=256)
+def _is_sparse(kind: type) -> bool:
     sparse = sys.modules.get("scipy.sparse")  # whoever holds such a matrix has imported it
-    return sparse is not None and sparse.issparse(values)
+    return sparse is not None and issubclass(kind, (sparse.sparray, sparse.spmatrix))
 
 
 def _from_tensor(tensor: Any, name: str) -> Column:
@@ -77,7 +83,9 @@ def _from_tensor(tensor: Any, name: str) -> Column:
     return tensor.numpy() if tensor.ndim else np.empty(())
 
 
-def _from_pieces(pieces: list[np.ndarray]) -> Column:
+def _joined(pieces: list[np.ndarray]) -> Column:
+    if sum(map(len, pieces)) <= _WORTH_VIEWING or pieces[0].dtype.kind not in "biuf":
+        return np.concatenate(pieces)
     starts = list(itertools.accumulate(map(len, pieces), initial=0))
 
     def read(rows: slice) -> np.ndarray:
@@ -87,8 +95,6 @@ def _from_pieces(pieces: list[np.ndarray]) -> Column:
         parts = [pieces[i][max(start - starts[i], 0) : stop - starts[i]] for i in touched]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    if len(pieces) == 1 or starts[-1] <= _WORTH_VIEWING or pieces[0].dtype.kind not in "biuf":
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
     return LazyColumn((starts[-1], *pieces[0].shape[1:]), read)
 
 
@@ -112,6 +118,9 @@ def as_column(values: ArrayLike, name: str) -> Column:
     column: Column
     if type(values) is np.ndarray or isinstance(values, LazyColumn):
         column = values
+    elif is_column(values):
+        pieces = pieces_of(values, name)
+        column = pieces[0] if len(pieces) == 1 else _joined(pieces)
     elif isinstance(values, np.ndarray):
         if np.ma.is_masked(values):
             where = position(int(np.ma.getmaskarray(values).argmax()), values.shape)
@@ -123,8 +132,6 @@ def as_column(values: ArrayLike, name: str) -> Column:
         column = _from_tensor(values, name)
     elif is_sparse(values):
         raise TypeError(f"{name} cannot be a sparse matrix here. Pass {name}.toarray().")
-    elif (pieces := pieces_of(values, name)) is not None:
-        column = _from_pieces(pieces)
     elif not _one_numpy_dtype(values) and (named := named_columns(values)) is not None:
         column = _from_table(named, name)
     else:
@@ -145,14 +152,30 @@ def _hides_more_than_values(row: Any) -> bool:
     return hasattr(type(row), "detach") or (hasattr(type(row), "mask") and isinstance(row, np.ndarray))
 
 
+def _packed(values: list | tuple) -> np.ndarray | None:
+    """Python's own floats or ints, flat or in rows. Twice as quick as NumPy, which first looks for a dtype."""
+    nested = type(values[0]) in _ROWS and len(values[0]) > 0
+    code = _PACKED.get(type(values[0][0] if nested else values[0]))
+    if code is None or (nested and not _ROWS.issuperset(map(type, values))):
+        return None
+    try:
+        if nested:
+            rows = itertools.starmap(struct.Struct(f"{len(values[0])}{code}").pack, values)
+            array = np.frombuffer(b"".join(rows), _UNPACKED[code]).reshape(len(values), -1)
+        elif len(values) <= _WORTH_VIEWING:
+            array = np.frombuffer(struct.Struct(f"{len(values)}{code}").pack(*values), _UNPACKED[code])
+        else:  # each object is touched several times, so they go in stretches that fit in the cache
+            array = np.empty(len(values), _UNPACKED[code])
+            for some in spans(len(values), _PACKED_AT_ONCE):
+                array[some].data.cast("B")[:] = struct.Struct(f"{some.stop - some.start}{code}").pack(*values[some])
+    except (struct.error, TypeError):
+        return None
+    return array if code == "q" or -(2.0**53) < array.min() <= array.max() < 2.0**53 else None
+
+
 def _from_sequence(values: list | tuple, name: str) -> np.ndarray:
-    if values and (code := _PACKED.get(type(values[0]))):
-        with contextlib.suppress(struct.error, TypeError):  # twice as quick as NumPy, which looks for the dtype first
-            array = np.frombuffer(
-                struct.Struct(f"{len(values)}{code}").pack(*values), FLOAT64 if code == "d" else INT64
-            )
-            if code == "q" or -(2.0**53) < array.min() <= array.max() < 2.0**53:
-                return array
+    if values and (packed := _packed(values)) is not None:
+        return packed
     if (
         values
         and hasattr(values[0], "__len__")

@@ -3,6 +3,7 @@
 A layer over them, such as narwhals, costs more than a whole small metric and gives no access to chunks or codes.
 """
 
+import functools
 import sys
 from typing import Any
 
@@ -10,32 +11,42 @@ import numpy as np
 
 Dictionary = tuple[np.ndarray, np.ndarray]  # codes, and the value of each code
 
-_COLUMNS = {
-    "pandas": lambda pd: (pd.Series, pd.Index, pd.api.extensions.ExtensionArray),
-    "polars": lambda pl: (pl.Series,),
-    "pyarrow": lambda pa: (pa.Array, pa.ChunkedArray),
-}
-_TABLES = {
-    "pandas": lambda pd: (pd.DataFrame,),
-    "polars": lambda pl: (pl.DataFrame,),
-    "pyarrow": lambda pa: (pa.Table, pa.RecordBatch),
-}
-
 
 def missing(name: str, where: str) -> ValueError:
     return ValueError(f"{name} has a missing value at {where}. Drop or fill such rows first.")
 
 
-def _library(values: Any, kinds: dict) -> str | None:
-    for library, types in kinds.items():
-        if (module := sys.modules.get(library)) is not None and isinstance(values, types(module)):
-            return library
-    return None
+@functools.lru_cache(maxsize=256)  # asking three libraries takes longer than a small metric
+def _libraries(kind: type) -> tuple[str | None, str | None]:
+    """The library whose column this type is, and the one whose table it is. Whoever holds one has imported it."""
+    pd, pl, pa = map(sys.modules.get, ("pandas", "polars", "pyarrow"))
+    for library, types in {
+        "pandas": pd and ((pd.Series, pd.Index, pd.api.extensions.ExtensionArray), pd.DataFrame),
+        "polars": pl and (pl.Series, pl.DataFrame),
+        "pyarrow": pa and ((pa.Array, pa.ChunkedArray), (pa.Table, pa.RecordBatch)),
+    }.items():
+        if types and issubclass(kind, types):
+            return (library, None) if issubclass(kind, types[0]) else (None, library)
+    return None, None
+
+
+def is_column(values: Any) -> bool:
+    return _libraries(type(values))[0] is not None
+
+
+def holds_numbers(values: Any) -> bool:
+    """Whether it is a column of bools, integers or floats."""
+    library = _libraries(type(values))[0]
+    if library == "pandas":
+        return values.dtype.kind in "biuf"
+    if library == "polars":
+        return type(values.dtype).__name__.startswith(("Bool", "Int", "UInt", "Float"))
+    return library is not None and str(values.type).startswith(("bool", "int", "uint", "float", "double"))
 
 
 def named_columns(values: Any) -> list[tuple[Any, Any]] | None:
     """The (name, column) pairs of a table. None for anything else."""
-    library = _library(values, _TABLES)
+    library = _libraries(type(values))[1]
     if library == "pandas":
         return list(values.items())
     if library == "polars":
@@ -45,10 +56,10 @@ def named_columns(values: Any) -> list[tuple[Any, Any]] | None:
 
 def _unwrapped(values: Any, name: str) -> tuple[str | None, Any]:
     """A column's library and the object that holds its data, once that is known to have no nulls."""
-    library = _library(values, _COLUMNS)
+    library = _libraries(type(values))[0]
     if library == "pandas" and not isinstance(values.dtype, np.dtype):  # else a null is a NaN or None, seen later
         values = getattr(values, "array", values)
-        if (nulls := values.isna()).any():
+        if np.count_nonzero(nulls := np.asarray(values.isna())):
             raise missing(name, f"position {nulls.argmax()}")
         if isinstance(values.dtype, sys.modules["pandas"].ArrowDtype):
             return "pyarrow", values.__arrow_array__()
@@ -57,24 +68,25 @@ def _unwrapped(values: Any, name: str) -> tuple[str | None, Any]:
     return library, values
 
 
-def pieces_of(values: Any, name: str) -> list[np.ndarray] | None:
-    """A column's chunks, as views if they hold numbers. None for anything else."""
-    library, values = _unwrapped(values, name)
+def pieces_of(column: Any, name: str) -> list[np.ndarray]:
+    """A column's chunks, as views if they hold numbers."""
+    library, column = _unwrapped(column, name)
     if library == "pandas":
-        return [values.to_numpy()]
-    if library == "polars":
-        return [values.to_numpy()] if values.n_chunks() < 2 else [chunk.to_numpy() for chunk in values.get_chunks()]
+        return [column.to_numpy()]
     if library == "pyarrow":
-        chunks = getattr(values, "chunks", None) or [values]
-        return [chunk.to_numpy(zero_copy_only=False) for chunk in chunks]
-    return None
+        return [chunk.to_numpy(zero_copy_only=False) for chunk in getattr(column, "chunks", None) or [column]]
+    if type(column.dtype).__name__.endswith("Int128"):  # NumPy has no such type
+        return [np.array(column.to_list(), object)]
+    return [column.to_numpy()] if column.n_chunks() < 2 else [chunk.to_numpy() for chunk in column.get_chunks()]
 
 
 def dictionary_of(values: Any, name: str) -> Dictionary | None:
     """A categorical or text column as codes, by its library's own hashing. None for anything else."""
-    if (columns := named_columns(values)) is not None:
-        return dictionary_of(columns[0][1], name) if len(columns) == 1 else None
-    if isinstance(getattr(values, "dtype", None), np.dtype) or _library(values, _COLUMNS) is None or not len(values):
+    library = _libraries(type(values))[0]
+    if library is None:
+        columns = named_columns(values)
+        return dictionary_of(columns[0][1], name) if columns and len(columns) == 1 else None
+    if holds_numbers(values) or (library == "pandas" and isinstance(values.dtype, np.dtype)) or not len(values):
         return None
     library, values = _unwrapped(values, name)
     if library == "pandas":
@@ -86,7 +98,7 @@ def dictionary_of(values: Any, name: str) -> Dictionary | None:
 
 def _polars_dictionary(series: Any) -> Dictionary | None:
     polars = sys.modules["polars"]
-    if not isinstance(series.dtype, polars.String | polars.Categorical | polars.Enum):
+    if not isinstance(series.dtype, (polars.String, polars.Categorical, polars.Enum)):
         return None
     if not isinstance(series.dtype, polars.Enum):
         series = series.cast(polars.Enum(series.unique().cast(polars.String)))

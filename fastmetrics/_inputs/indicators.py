@@ -35,11 +35,7 @@ def _from_sparse(values: Any, name: str) -> SparseIndicators:
 
 
 def labels_or_indicators(values: ArrayLike, name: str) -> Labels | Column:
-    found = (
-        _from_sparse(values, name)
-        if type(values) is not np.ndarray and is_sparse(values)
-        else label_column(values, name)
-    )
+    found = _from_sparse(values, name) if is_sparse(values) else label_column(values, name)
     if isinstance(found, Labels):
         return found
     checks.require_rows(found, name)

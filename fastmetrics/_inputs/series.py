@@ -17,6 +17,8 @@ class Collection:
     values: np.ndarray
     offsets: np.ndarray
     channels: int
+    shortest: int
+    longest: int
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -28,20 +30,12 @@ class Collection:
     def lengths(self) -> np.ndarray:
         return self.offsets[1:] - self.offsets[:-1]
 
-    @functools.cached_property
-    def longest(self) -> int:
-        return int(self.lengths.max())
-
-    @functools.cached_property
-    def shortest(self) -> int:
-        return int(self.lengths.min())
-
 
 def stacked(array: np.ndarray, name: str) -> Collection:
     """The collection in an array shaped (series, time) or (series, time, channels)."""
     count, length = array.shape[:2]
     offsets = np.arange(0, (count + 1) * length, length, dtype=np.int64)
-    return Collection(name, flat(array), offsets, array.shape[2] if array.ndim == 3 else 1)
+    return Collection(name, flat(array), offsets, array.shape[2] if array.ndim == 3 else 1, length, length)
 
 
 def flat(array: Column) -> np.ndarray:
@@ -91,7 +85,10 @@ def _joined(items: list | tuple, name: str) -> Collection:
         if channels_of(part) != channels:
             require_same_channels(channels, f"{name}[0]", channels_of(part), f"{name}[{index}]")
     values = np.concatenate([part.ravel() for part in parts], dtype=FLOAT64)
-    return Collection(name, flat(values), np.cumsum([0, *map(len, parts)], dtype=np.int64), channels)
+    lengths = [len(part) for part in parts]
+    return Collection(
+        name, flat(values), np.cumsum([0, *lengths], dtype=np.int64), channels, min(lengths), max(lengths)
+    )
 
 
 def require_same_channels(first: int, first_name: str, second: int, second_name: str) -> None:

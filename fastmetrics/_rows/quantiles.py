@@ -121,12 +121,12 @@ class _FewErrors(NamedTuple):
 
 
 def plain_errors(y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike) -> Bundle | None:
-    """A `Plan.shortcut` to the absolute errors of two short arrays of floats."""
-    if sample_weight is not None or not plain_pair(y_true, y_pred, "f"):
+    """A `Plan.shortcut` to the absolute errors of two short columns of floats."""
+    if sample_weight is not None or (pair := plain_pair(y_true, "f", y_pred, "y_pred")) is None:
         return None
-    errors = np.empty(len(y_true))
+    errors = np.empty(len(pair[0]))
     bracket = sums.bracketing(losses.absolute_error)
-    finite = bracket(floats(y_true), floats(y_pred), None, 0.0, np.inf, errors, None)[2]
+    finite = bracket(*map(floats, pair), None, 0.0, np.inf, errors, None)[2]
     return Bundle([_FewErrors(errors)]) if finite else None
 
 

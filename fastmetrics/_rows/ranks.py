@@ -9,7 +9,8 @@ import numpy as np
 from .._inputs import checks
 from .._inputs.classes import Positive, means_one, require_two_classes, two_classes
 from .._inputs.codes import code_block
-from .._inputs.columns import FLOAT64, INT64, UINT64, ArrayLike, Column, floats, frozen, pick, vector
+from .._inputs.columns import FLOAT64, INT64, UINT64, ArrayLike, Column, as_column, floats, frozen, pick, vector
+from .._inputs.frames import holds_numbers
 from .._inputs.labels import Label, Labels, as_labels
 from .._kernels import sorting, tables
 from .._summaries.buckets import IN_ONE_GO, Allocate, BucketedScores, Keyed, Sorted, fresh, table_of
@@ -149,22 +150,33 @@ def binary_ranks(
     return BinaryRanks(truth, scores, checks.sample_weights(sample_weight, truth), pos_label, strict)
 
 
-def plain_pair(truth: ArrayLike, prediction: ArrayLike, truth_kinds: str) -> bool:
-    """Whether both are short NumPy vectors of one length, the second of floats."""
-    if not type(truth) is type(prediction) is np.ndarray or truth.ndim != 1 or truth.shape != prediction.shape:
-        return False
-    return 0 < len(truth) <= IN_ONE_GO and truth.dtype.kind in truth_kinds and prediction.dtype.kind == "f"
+def _short_vector(values: ArrayLike, name: str, kinds: str) -> Array | None:
+    if type(values) is not np.ndarray:
+        if not holds_numbers(values) or len(values) > IN_ONE_GO:
+            return None
+        values = np.asarray(as_column(values, name))
+    return values if values.ndim == 1 and 0 < len(values) <= IN_ONE_GO and values.dtype.kind in kinds else None
+
+
+def plain_pair(y_true: ArrayLike, truth_kinds: str, prediction: ArrayLike, name: str) -> tuple[Array, Array] | None:
+    """Both as NumPy vectors, if they are short columns of one length and the second holds floats."""
+    first = _short_vector(y_true, "y_true", truth_kinds)
+    if first is None or (second := _short_vector(prediction, name, "f")) is None or len(first) != len(second):
+        return None
+    return first, second
 
 
 def plain_table(
     pos_label: Label, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike
 ) -> ThresholdTable | None:
-    """A `Plan.shortcut` for short arrays of 0s and 1s and of floats, where preparing would take longer than sorting."""
-    if sample_weight is not None or not plain_pair(y_true, y_score, "biu") or not means_one(pos_label):
+    """A `Plan.shortcut` for short columns of 0s and 1s and of floats, where preparing would take longer than sorting."""
+    if sample_weight is not None or not means_one(pos_label):
         return None
-    size = len(y_true)
+    if (pair := plain_pair(y_true, "biu", y_score, "y_score")) is None:
+        return None
+    size = len(pair[0])
     keyed = Keyed(np.empty(size, np.int64), np.empty(size, np.uint8), None)
-    if sorting.make_keys(floats(y_score), code_block(y_true), 0, 1, None, keyed[0], keyed[1]) != (True, True):
+    if sorting.make_keys(floats(pair[1]), code_block(pair[0]), 0, 1, None, keyed[0], keyed[1]) != (True, True):
         return None
     table = table_of(keyed, np.array((0, size)), FLOAT64)
     return table if 0 < table.totals.item(0) < size else None  # with one class, the rules for pos_label differ

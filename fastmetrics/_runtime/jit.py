@@ -1,15 +1,30 @@
 """The two decorators that compile code: `kernel` for what Python calls, `helper` for what kernels call."""
 
 import functools
+import gc
 import hashlib
 from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core.compiler import Compiler
 
 from . import cache
 
 Compiled = Callable[..., Any]
+
+
+class _Pipeline(Compiler):
+    """Numba's own, with Python's cycle collector paused: it would spend a tenth of the time on objects still in use."""
+
+    def compile_extra(self, func: Compiled) -> Any:
+        collecting = gc.isenabled()  # Numba compiles on one thread at a time
+        gc.disable()
+        try:
+            return super().compile_extra(func)
+        finally:
+            if collecting:
+                gc.enable()
 
 
 def _describe(captured: Any) -> str:
@@ -27,9 +42,8 @@ def _compile(function: Compiled, reorder: bool, **options: Any) -> Compiled:
     # Never fastmath=True, which hides NaN from the checks. The flags are always stated, or a callee would inherit
     # those of its first caller. Without the reference-counting runtime (_nrt) a slice is free and nothing allocates.
     flags = {"contract", "reassoc"} if reorder else {"contract"}
-    return numba.njit(
-        function, nogil=True, error_model="numpy", fastmath=flags, _nrt=False, no_cfunc_wrapper=True, **options
-    )
+    options |= {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+    return numba.njit(function, fastmath=flags, pipeline_class=_Pipeline, **options)
 
 
 def kernel(function: Compiled | None = None, *, reorder: bool = False) -> Compiled:

@@ -113,9 +113,6 @@ def _shares_of_pairs(class_weights: Array, average: str | None, undefined: Undef
     return (first + second if average == "weighted" else 1.0) * (undefined.as_nan | ((first > 0) & (second > 0)))
 
 
-_AVERAGE_PRECISION = _Area(precision_area, (), "Average precision is undefined without positives", 0.0)
-
-
 def _multiclass_objection(average: str | None, multi_class: str, max_fpr: float) -> tuple[type[Exception], str] | None:
     if multi_class == "raise":
         return (
@@ -139,8 +136,6 @@ def _plan(formula: Formula, options: MatrixOptions, pos_label: Label, data: tupl
 def _roc_auc(
     average: str | None, max_fpr: float, multi_class: str, labels: tuple | None
 ) -> tuple[MatrixOptions, Formula]:
-    checks.choice(average, "average", _AVERAGES)
-    checks.choice(multi_class, "multi_class", ("raise", "ovr", "ovo"))
     area = _Area(roc_area, (max_fpr,), "ROC AUC is undefined when only one class occurs", np.nan)
     options = MatrixOptions(
         average, area, multi_class, _multiclass_objection(average, multi_class, max_fpr), True, labels
@@ -191,9 +186,17 @@ def roc_auc_score(
     >>> fm.roc_auc_score(["fraud", "legit", "legit"], [0.9, 0.2, 0.1], pos_label="fraud")
     1.0
     """
+    checks.choice(average, "average", _AVERAGES)
+    checks.choice(multi_class, "multi_class", ("raise", "ovr", "ovo"))
     limit = 1.0 if max_fpr is None else checks.real(max_fpr, "max_fpr", 0, 1, "(]")
     options, formula = _roc_auc(average, limit, multi_class, label_list(labels))
     return _plan(formula, options, or_else(pos_label, Positive.GREATER_OR_LONE), (y_true, y_score, sample_weight))
+
+
+@functools.lru_cache(maxsize=16)
+def _average_precision(average: str | None, labels: tuple | None) -> tuple[MatrixOptions, Formula]:
+    area = _Area(precision_area, (), "Average precision is undefined without positives", 0.0)
+    return MatrixOptions(average, area, "ovr", None, False, labels), area.formula(average)
 
 
 @metric("scores")
@@ -233,8 +236,8 @@ def average_precision_score(
     0.75
     """
     checks.choice(average, "average", _AVERAGES)
-    options = MatrixOptions(average, _AVERAGE_PRECISION, "ovr", None, False, label_list(labels))
-    return _plan(_AVERAGE_PRECISION.formula(average), options, pos_label, (y_true, y_score, sample_weight))
+    options, formula = _average_precision(average, label_list(labels))
+    return _plan(formula, options, pos_label, (y_true, y_score, sample_weight))
 
 
 def auc(x: ArrayLike, y: ArrayLike) -> float:

@@ -14,14 +14,9 @@ from ..classification.rates import specificity_score
 from ..plot import _drawing
 from ..plot._thinning import Sweep
 from ..ranking.areas import average_precision_score, roc_auc_score
-from .findings import AGREEMENT, OF_PROBABILITIES, RATES, Findings, by_name, within_unit
+from .findings import AGREEMENT, OF_PROBABILITIES, RATES, Findings, by_name, score_baselines, within_unit
 from .report import Confusion
 from .sheet import Sheet
-
-
-def _add_scores(sheet: Sheet, scores: Column, probabilities: bool, positive: Label) -> None:
-    areas = by_name(roc_auc_score, average_precision_score)
-    sheet.add(areas | OF_PROBABILITIES if probabilities else areas, scores, pos_label=positive)
 
 
 def _add_labels(sheet: Sheet, y_pred: ArrayLike, **options: Any) -> None:
@@ -61,13 +56,14 @@ def measure(
     zero_division: ZeroDivision,
 ) -> Findings:
     """Put on the sheet the metrics that these predictions allow."""
-    names, notes, probabilities = _class_names(sheet.truth, prediction, positive), [], False
+    names, notes = _class_names(sheet.truth, prediction, positive), []
     if scores is not None:
         if not (probabilities := within_unit(scores)):
             notes.append("The scores do not lie in [0, 1], so the metrics that need probabilities are left out.")
         elif prediction is None and threshold is None:
             threshold = 0.5
-        _add_scores(sheet, scores, probabilities, positive)
+        areas = by_name(roc_auc_score, average_precision_score)
+        sheet.add(areas | OF_PROBABILITIES if probabilities else areas, scores, pos_label=positive)
     if prediction is None and threshold is None:
         notes.append("The metrics that need a threshold are left out. Pass threshold= to get them.")
         confusion, totals = None, sheet.summaries["roc_auc_score"].totals[0]
@@ -78,10 +74,11 @@ def measure(
         confusion = Confusion(names, np.array([n.tn, n.fp, n.fn, n.tp]).reshape(2, 2))
         totals = confusion.counts.sum(axis=1)
     shares = totals / totals.sum()
-    trivial = Sheet(np.arange(2), shares)
-    _add_scores(trivial, np.full(2, shares[1]), probabilities, 1)
+    trivial = Sheet(np.arange(2), shares)  # a row per class, weighted by its share
     _add_labels(trivial, np.full(2, shares.argmax()))
     facts = {"positive_class": names[1], "prevalence": float(shares[1])}
     facts |= {} if threshold is None else {"threshold": _python(threshold)}
     charts = _curves(sheet, threshold) if scores is not None and totals.all() else {}
-    return Findings("Binary classifier", facts, trivial, notes, confusion, charts=charts)
+    return Findings(
+        "Binary classifier", facts, trivial.values() | score_baselines(shares, 1), notes, confusion, charts=charts
+    )

@@ -51,7 +51,7 @@ def _report(sheet: Sheet, found: Findings, level: float, groups: ArrayLike | Non
     return Report(
         title=found.title,
         facts={"rows": len(sheet.truth), **found.facts},
-        metrics=sheet.lines(found.trivial, level if sheet.weights is None else None),
+        metrics=sheet.lines(found.baselines, level if sheet.weights is None else None),
         confusion=found.confusion,
         calibration=calibration,
         classes=found.classes,

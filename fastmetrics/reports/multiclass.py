@@ -12,7 +12,7 @@ from ..classification.averaging import ZeroDivision, per_class
 from ..classification.matrices import confusion_matrix
 from ..probability import brier_score_loss
 from ..ranking.areas import average_precision_score, roc_auc_score
-from .findings import AGREEMENT, OF_PROBABILITIES, RATES, Findings, by_name, chunks, within_unit
+from .findings import AGREEMENT, OF_PROBABILITIES, RATES, Findings, by_name, chunks, score_baselines, within_unit
 from .report import Confusion
 from .sheet import Columns, Sheet
 
@@ -62,7 +62,7 @@ def measure(
     sheet: Sheet, prediction: Labels | None, scores: Column | None, labels: tuple | None, zero_division: ZeroDivision
 ) -> Findings:
     """Put on the sheet the metrics that these predictions allow."""
-    truth, probabilities = sheet.truth, False
+    truth = sheet.truth
     columns = () if scores is None else column_classes(truth, labels, scores.shape[1], "y_score")
     notes = ["Metrics of one class against the rest, such as precision, are plain means over the classes."]
     if scores is not None:
@@ -78,11 +78,8 @@ def measure(
         notes.append(f"The confusion matrix has only the {len(largest)} largest classes.")
     confusion = Confusion(largest, confusion_matrix(truth, prediction, labels=largest, sample_weight=sheet.weights))
     facts = {"classes": len(names), "largest_class": names[shares.argmax()], "prevalence": float(shares.max())}
+    baselines = score_baselines(shares[np.isin(table["class"], columns)], slice(None)) if columns else {}
     shares = shares[shares > 0]
-    trivial = Sheet(np.arange(len(shares)), shares)
+    trivial = Sheet(np.arange(len(shares)), shares)  # a row per class, weighted by its share
     _add_labels(trivial, np.full(len(shares), shares.argmax()))
-    if columns:
-        constant = np.zeros((len(shares), len(columns)))
-        constant[:, : len(shares)] = shares
-        _add_scores(trivial, constant, probabilities, tuple(range(len(columns))))
-    return Findings("Classifier", facts, trivial, notes, confusion, table)
+    return Findings("Classifier", facts, baselines | trivial.values(), notes, confusion, table)

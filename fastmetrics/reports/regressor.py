@@ -66,7 +66,7 @@ def evaluate_regressor(
     return Report(
         title="Regressor",
         facts={"rows": len(rows), "true_mean": mean, "predicted_mean": _mean(prediction, weights)},
-        metrics=sheet.lines(_sheet(truth, np.broadcast_to(mean, len(rows)), weights)),
+        metrics=sheet.lines(_sheet(truth, np.broadcast_to(mean, len(rows)), weights).values()),
         groups=sheet.by_group(groups, _BY_GROUP, progress),
         charts={"Residuals": partial(_drawing.residuals, grid=ResidualGrid.of(rows))},
         notes=["The baseline ignores the input: it predicts the mean.", *sheet.conclude()],

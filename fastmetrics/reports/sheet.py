@@ -58,11 +58,14 @@ class Sheet:
             self._values[key] = float(self.measures[key].numbers(self.summaries[key], self.undefined)[0])
         return self._values[key]
 
-    def lines(self, trivial: "Sheet", level: float | None = None) -> dict[str, Line]:
-        """With the values of `trivial` as baselines and, given a `level` for unweighted rows, the cheap intervals."""
+    def values(self) -> dict[str, float]:
+        return {key: self.value(key) for key in self.measures}
+
+    def lines(self, baselines: Mapping[str, float], level: float | None = None) -> dict[str, Line]:
+        """Given a `level` for unweighted rows, they have the cheap intervals."""
         lines = {}
         for key, measure in self.measures.items():
-            line = Line(self.value(key), baseline=trivial.value(key) if key in trivial.measures else math.nan)
+            line = Line(self.value(key), baseline=baselines[key])
             defined = not math.isnan(line.value)
             if level and defined and (interval := closed_form(measure, self.summaries[key], line.value, level)):
                 line = line._replace(low=interval.low, high=interval.high, method=interval.method)

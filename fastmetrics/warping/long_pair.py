@@ -20,7 +20,7 @@ _LARGEST_TILE_SIDE = 16384  # for pairs so long that the tiles' borders, which a
 _TILES_PER_SIDE = 24
 _LEAST_SHARED_CELLS = 1 << 21  # in a tile that is worth handing to another thread
 _TILES_PER_THREAD = 4  # along a row; threads wait for the first and the last
-_NO_MOVES = np.empty(0, np.uint32)
+NO_MOVES = np.empty(0, np.uint32)
 
 
 def in_turn(task: Callable[[Any], None], items: Sequence, collect: Callable[[None], None] = lambda _: None) -> None:
@@ -89,8 +89,8 @@ class LongPair:
                 waves[down + across].append(self._tile(down, across))
         return [waves[index] for index in sorted(waves)]
 
-    def _run(self, tile: Tile, moves: np.ndarray = _NO_MOVES) -> None:
-        run_tile = make_run_tile(self.variant._replace(traced=moves is not _NO_MOVES))
+    def _run(self, tile: Tile, moves: np.ndarray = NO_MOVES) -> None:
+        run_tile = make_run_tile(self.variant._replace(traced=moves is not NO_MOVES))
         floats, bounds = (
             np.empty(scratch_size(self.layout, self.terms.channels)),
             np.empty((BOUND_KINDS, self.layout.height), np.int64),

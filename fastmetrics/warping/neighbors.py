@@ -24,6 +24,7 @@ from .pruning import best_first, envelopes_of, excess_per_cost
 
 _SEGMENTS, _SHORTEST_SEGMENT = 30, 4  # of a sketch
 _BLOCK_PAIRS, _BLOCK_CANDIDATES, _BLOCK_VALUES = 1 << 17, 1 << 14, 1 << 20
+_SPARE_SEEDS = 7  # candidates beyond k that are measured before any is ruled out
 _LEAST_PRUNED_WORK = 1 << 21  # cells in all; fewer are quicker to compute than to rule out
 _QUERIES_PER_TRIAL, _MOST_TRIALS = 24, 4  # trial queries show whether pruning pays
 # What pruning costs, in cells: for each pair, for each pair measured, and for each cell of those.
@@ -124,7 +125,7 @@ class _Sieve:
             begun, work = begun + len(order), work + done
 
         # The lowest bounds give first limits. One of them may be the query itself.
-        count = min(-(-(nearest.indices.shape[1] + 1) // LANES) * LANES, width)
+        count = min(max(nearest.indices.shape[1] + _SPARE_SEEDS, 2 * LANES // height), width)
         seeds = (bounds.argpartition(count - 1)[:, :count] + width * np.arange(height)[:, None]).ravel()
         visit(seeds[~is_hopeless(seeds)])
         flat_bounds[seeds] = np.nan  # within no limit
@@ -135,7 +136,7 @@ class _Sieve:
         places = places[:count]
         with np.errstate(all="ignore"):
             promise = flat_bounds[places] / first_limits[places // width]
-        best_first(places[promise.argsort()], 2 * height * LANES, is_hopeless, visit)
+        best_first(places, promise, height * LANES, is_hopeless, visit)
         return begun, work
 
     def blocks(self, rows: slice) -> list[tuple[slice, slice]]:

@@ -8,13 +8,16 @@ import numpy as np
 
 from .._inputs.columns import ArrayLike
 from .._inputs.series import channels_of, flat, series
-from .._kernels.dtw.strips import make_measure_short, short_scratch_size
+from .._kernels.dtw.strips import make_measure_short, short_moves_size, short_scratch_size
 from .._runtime.jit import Compiled
-from .long_pair import LongPair
+from .long_pair import NO_MOVES, LongPair
 from .options import Options, parse_options
 from .problem import Problem, alone
 
-_SHORT_WORK = 1 << 22  # up to this many cells, a distance is one kernel call
+Array = np.ndarray
+
+_SHORT_WORK = 1 << 22  # up to this many cells, a pair is one kernel call
+_NO_PATH = np.empty((0, 2), np.int64)
 
 
 class Alignment(NamedTuple):
@@ -25,8 +28,27 @@ class Alignment(NamedTuple):
 
 
 @functools.lru_cache(maxsize=64)
-def _short_kernel(options: Options, channels: int) -> Compiled:
-    return make_measure_short(options.variant(channels))
+def _short_kernel(options: Options, channels: int, traced: bool) -> Compiled:
+    return make_measure_short(options.variant(channels)._replace(traced=traced))
+
+
+def _align(x: ArrayLike, y: ArrayLike, options: Options, traced: bool, progress: bool | None) -> tuple[float, Array]:
+    """The distance and, if `traced`, the path backwards."""
+    x, y = series(x, "x"), series(y, "y")
+    n, m, channels, moves, path = len(x), len(y), channels_of(x), NO_MOVES, _NO_PATH
+    moves_size = short_moves_size(n, m, options.window) if traced else 0
+    if channels == channels_of(y) and max(n * m * channels, moves_size) <= _SHORT_WORK and not progress:
+        scratch = np.empty(short_scratch_size((n + m) * channels, channels))
+        if traced:
+            moves, path = np.empty(moves_size, np.uint32), np.empty((n + m - 1, 2), np.int64)
+        distance, points = _short_kernel(options, channels, traced)(
+            flat(x), flat(y), channels, options.window, options.slope, options.penalty, scratch, moves, path
+        )
+        if not math.isnan(distance):
+            return distance if distance <= options.max_distance else math.inf, path[:points]
+    problem = Problem(alone(x, "x"), alone(y, "y"), options)
+    costs, path = LongPair(problem).path(progress) if traced else (LongPair(problem).last_column(progress)[-1:], path)
+    return float(problem.distances(costs)[0]), path
 
 
 def dtw(
@@ -74,17 +96,7 @@ def dtw(
     >>> fm.dtw([0, 4, 0, 0], [0, 0, 4, 0], window=0, cost="absolute")
     8.0
     """
-    options = parse_options(window, itakura, cost, step, penalty, max_distance)
-    x, y = series(x, "x"), series(y, "y")
-    n, m, channels = len(x), len(y), channels_of(x)
-    if channels == channels_of(y) and n * m * channels <= _SHORT_WORK and not progress:
-        scratch = np.empty(short_scratch_size((n + m) * channels, channels))
-        measure_short = _short_kernel(options, channels)
-        distance = measure_short(flat(x), flat(y), channels, options.window, options.slope, options.penalty, scratch)
-        if not math.isnan(distance):
-            return distance if distance <= options.max_distance else math.inf
-    problem = Problem(alone(x, "x"), alone(y, "y"), options)
-    return float(problem.distances(LongPair(problem).last_column(progress)[-1:])[0])
+    return _align(x, y, parse_options(window, itakura, cost, step, penalty, max_distance), False, progress)[0]
 
 
 def dtw_path(
@@ -123,7 +135,5 @@ def dtw_path(
     (1.0, [[0, 0], [0, 1], [1, 2], [2, 3]])
     """
     options = parse_options(window, itakura, cost, step, penalty, max_distance)
-    problem = Problem(alone(x, "x"), alone(y, "y"), options)
-    costs, backwards = LongPair(problem).path(progress)
-    distance = float(problem.distances(costs)[0])
+    distance, backwards = _align(x, y, options, True, progress)
     return Alignment(distance, (backwards[:0] if distance > options.max_distance else backwards[::-1]).copy())

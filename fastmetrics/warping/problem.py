@@ -21,8 +21,9 @@ _ROUNDING_SLACK = 1 + 1e-6  # a lower bound is summed in another order than the 
 
 def peak_of(values: np.ndarray) -> float:
     """The largest magnitude, or infinity if a value is not finite."""
-    peaks = map_tasks(lambda part: largest_magnitude(values[part]), spans(len(values), SCAN_VALUES))
-    return max(peaks) if all(map(math.isfinite, peaks)) else math.inf
+    if len(values) <= SCAN_VALUES:
+        return peak if (peak := largest_magnitude(values)) < math.inf else math.inf
+    return max(map_tasks(lambda part: peak_of(values[part]), spans(len(values), SCAN_VALUES)))
 
 
 def checked_peak(group: Collection) -> float:
@@ -56,10 +57,10 @@ def require_squarable(group: Collection, scale: float, dtype: np.dtype = FLOAT64
         )
 
 
+@np.errstate(over="ignore", under="ignore")
 def cost_limits(distances: Any, scale: float, squared: bool) -> Any:
-    with np.errstate(over="ignore", under="ignore"):
-        scaled = (distances + math.ulp(0.0)) * scale
-        return (scaled * scaled if squared else scaled) * _ROUNDING_SLACK
+    scaled = (distances + math.ulp(0.0)) * scale
+    return (scaled * scaled if squared else scaled) * _ROUNDING_SLACK
 
 
 class Problem:
@@ -99,12 +100,12 @@ class Problem:
         cells = min(self.options.cells(n, m) + widening * n, n * m)
         return (cells + 4 * (n + m)) * self.X.channels
 
+    @np.errstate(over="ignore", under="ignore")
     def distances(self, costs: np.ndarray) -> np.ndarray:
         """What users see of accumulated costs."""
-        with np.errstate(over="ignore", under="ignore"):
-            distances = np.sqrt(costs) if self.options.squared else costs.copy()
-            distances *= 1 / self.terms.scale
-            distances = distances.astype(self.dtype, copy=False)
+        distances = np.sqrt(costs) if self.options.squared else costs.copy()
+        distances *= 1 / self.terms.scale
+        distances = distances.astype(self.dtype, copy=False)
         if self.options.max_distance < math.inf:
             distances[distances > np.float64(self.options.max_distance)] = np.inf
         return distances

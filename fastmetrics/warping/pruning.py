@@ -27,13 +27,19 @@ def excess_per_cost(options: Options, channels: int) -> float:
 
 def best_first(
     items: np.ndarray,
+    bounds: np.ndarray,
     first_round: int,
     is_hopeless: Callable[[np.ndarray], np.ndarray],
     visit: Callable[[np.ndarray], None],
 ) -> None:
-    """Visit sorted items in rounds of doubling size. Each round tightens the limits that weed out the rest."""
+    """Visit items by rising bounds, in rounds of doubling size. Each tightens the limits that weed out the rest."""
+    if len(items) > first_round:  # few outlast the first round, so only those are sorted
+        order = bounds.argpartition(first_round)
+        visit(items[order[:first_round]])
+        rest = order[first_round:][~is_hopeless(items[order[first_round:]])]
+        items = items[rest[bounds[rest].argsort()]]
     size = first_round
     while len(items):
+        size = max(min(2 * size, _LARGEST_ROUND), first_round)
         visit(items[:size])
-        items, size = items[size:], max(min(2 * size, _LARGEST_ROUND), first_round)
-        items = items[~is_hopeless(items)]
+        items = items[size:][~is_hopeless(items[size:])] if len(items) > size else items[:0]

@@ -71,7 +71,8 @@ class _Shortlist:
         self._distances, self._starts, self._newcomers = [distances[order]], [starts[order]], 0
 
     def matches(self) -> list[Match]:
-        self._tighten()
+        if self._newcomers:
+            self._tighten()
         distances, starts = self._distances[0], self._starts[0]
         return [
             (distances[at], starts[at], starts[at] + self.length) for at in _pick_apart(starts, self.length, self.k)
@@ -136,9 +137,11 @@ class SlidingSearch:
                 indices, reach = np.arange(len(chosen)), np.full(len(chosen), shortlist.reach)
                 shortlist.offer(chosen + block.start, measure(problem, np.zeros_like(indices), indices, reach)[0])
 
-        survivors = np.flatnonzero(~(bounds > self._limit(shortlist.reach)))
-        survivors = survivors[bounds[survivors].argsort()]
-        best_first(survivors, _FIRST_ROUND, lambda starts: bounds[starts] > self._limit(shortlist.reach), visit)
+        def is_hopeless(starts: np.ndarray | slice) -> np.ndarray:
+            return bounds[starts] > self._limit(shortlist.reach)
+
+        survivors = np.flatnonzero(~is_hopeless(slice(None)))
+        best_first(survivors, bounds[survivors], _FIRST_ROUND, is_hopeless, visit)
         return count
 
     def matches(self, k: int, progress: bool | None) -> list[Match]:

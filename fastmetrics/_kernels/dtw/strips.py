@@ -169,9 +169,14 @@ def short_scratch_size(values: int, channels: int) -> int:
     return 12 * values + (channels + 4) * (4 * WIDEST_CHUNK + 2 * ROWS) * LANES
 
 
+def short_moves_size(n: int, m: int, window: int) -> int:
+    layout = plan_layout.py_func(n, m, window, 1)  # type: ignore[attr-defined]
+    return layout.panels * layout.height * (layout.steps + layout.panels * LAG) * layout.width
+
+
 @functools.cache
 def make_measure_short(variant: Variant) -> Compiled:
-    run_tile, squared = make_run_tile(variant), variant.squared
+    run_tile, squared, traced = make_run_tile(variant), variant.squared, variant.traced
 
     @kernel
     def measure_short(
@@ -182,8 +187,13 @@ def make_measure_short(variant: Variant) -> Compiled:
         slope: float | None,
         penalty: float,
         floats: np.ndarray,
-    ) -> float:
-        """A whole distance in one call, or NaN if anything is amiss: a bad or huge value, or no admissible path."""
+        moves: np.ndarray,
+        path: np.ndarray,
+    ) -> tuple[float, int]:
+        """A whole distance in one call, or NaN if anything is amiss: a bad or huge value, or no admissible path.
+
+        If traced, it also writes the `path` backwards and returns its length.
+        """
         n, m = len(x) // channels, len(y) // channels
         x_peak, y_peak = largest_magnitude(x), largest_magnitude(y)
         scale, penalty = scaled_terms(max(x_peak, y_peak), penalty, squared, TOP_EXPONENT_64)
@@ -196,13 +206,15 @@ def make_measure_short(variant: Variant) -> Compiled:
         integers = band.view(np.int64)
         starts, stops, bounds = integers[:n], integers[n : 2 * n], integers[2 * n :].reshape(BOUND_KINDS, layout.height)
         if not (x_peak + y_peak < np.inf and scale >= 1 and describe_band(n, m, window, slope, starts, stops)):
-            return np.nan
+            return np.nan, 0
         lay_out(y, terms, layout, ys)
         fill(row, len(row) // LANES, np.inf)
         fill(edges, len(edges) // LANES, np.inf)
-        everything = Tile(0, layout.panels, 0, layout.steps + layout.panels * LAG)
-        sheet = Sheet(x, ys, row, edges, starts, stops, last_column)
-        run_tile(sheet, terms, layout, everything, floats, bounds, band.view(np.uint32))
-        return (math.sqrt(last_column[n - 1]) if squared else last_column[n - 1]) / scale
+        everything, points = Tile(0, layout.panels, 0, layout.steps + layout.panels * LAG), 0
+        run_tile(Sheet(x, ys, row, edges, starts, stops, last_column), terms, layout, everything, floats, bounds, moves)
+        if traced:
+            path[0, 0], path[0, 1] = n - 1, m - 1
+            points = trace_tile(layout, everything, moves, path, np.int64(0)) + 1
+        return (math.sqrt(last_column[n - 1]) if squared else last_column[n - 1]) / scale, points
 
     return measure_short
