@@ -10,14 +10,14 @@ from ._undefined import Undefined, warn
 
 
 def _exp_of_mean_loss(sums: TokenSums, undefined: Undefined) -> np.ndarray:
-    if sums.totals[:, 1:].any():
+    if np.count_nonzero(sums.totals[:, 1:]):
         warn(
             "The probabilities at some tokens do not sum to 1. They are used as they are; "
             "pass raw model outputs as logits=.",
             UserWarning,
         )
-    values = np.exp(sums.means[:, 0])
-    return undefined.replace(values, sums.weight == 0, "Perplexity is undefined when every token is ignored")
+    values = np.exp(sums.totals[:, 0] / sums.weight)
+    return undefined.replace(values, np.isnan(values), "Perplexity is undefined when every token is ignored")
 
 
 @metric("tokens")

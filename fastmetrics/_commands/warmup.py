@@ -1,6 +1,7 @@
 """Fills the disk cache by calling every function on the common types, such as while a container image is built."""
 
 import functools
+import itertools
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -58,7 +59,8 @@ def _calls() -> Iterator[Callable[[], object]]:
         yield call(fm.compare, fm.roc_auc_score, truth, a, b, method=method, n_resamples=10)
     series = rng.normal(size=(300, 64)).cumsum(axis=1)
     arms = rng.integers(0, 64, 300)
-    yield from (call(fm.perplexity, arms, logits=series.astype(real)) for real in (np.float16, np.float32, np.float64))
+    for real, ignored in itertools.product((np.float16, np.float32, np.float64), (None, -100)):
+        yield call(fm.perplexity, arms, logits=series.astype(real), ignore_index=ignored)
     yield call(fm.token_perplexity, -a)
     yield call(fm.waic, series)
     for fit, k in [(-1.0, 1), (-a, 1), (-a, truth)]:

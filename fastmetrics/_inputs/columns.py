@@ -70,15 +70,11 @@ def _is_sparse(kind: type) -> bool:
 
 
 def _from_tensor(tensor: Any, name: str) -> Column:
-    if tensor.device.type != "cpu":
+    if not tensor.is_cpu:
         raise TypeError(f"{name} is a tensor on {tensor.device}. Move it with .cpu() first.")
-    tensor = tensor.detach()
-    if (
-        tensor.ndim
-        and tensor.is_floating_point()
-        and tensor.element_size() < 4
-        and str(tensor.dtype) != "torch.float16"
-    ):
+    tensor = tensor.detach() if tensor.requires_grad else tensor
+    dtype = tensor.dtype
+    if dtype.itemsize < 4 and dtype.is_floating_point and tensor.ndim and str(dtype) != "torch.float16":
         return LazyColumn(tuple(tensor.shape), lambda rows: tensor[rows].float().numpy())  # NumPy has no bfloat16
     return tensor.numpy() if tensor.ndim else np.empty(())
 

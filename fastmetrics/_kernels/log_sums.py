@@ -8,7 +8,7 @@ import numpy as np
 from .._runtime.bits import bits_of_float, float_of_bits
 from .._runtime.jit import helper
 from .._runtime.lanes import LANES, if_below, load, maximum, minimum, multiply_add, spread, total
-from .elementary import exp
+from .elementary import exp, log_of_normal
 from .weights import Array
 from .widening import folded_to_float64, load_float32, low_bits_as_exponent, widened
 
@@ -18,10 +18,22 @@ _ROUNDER = 1.5 * 2.0**23  # adding it rounds a float32 to an integer, which land
 _EXP_FIT = (1.0, 0.9999997, 0.49999145, 0.16667642, 0.041898496, 0.00829021)  # to 1e-7 within ln(2) / 2 of 0
 _FLOAT32_REACH = 2048.0  # further from 0, reducing the range in float32 loses accuracy
 
+_SHORTEST_NARROW = 16  # a shorter line is nearly as quick in float64
 _WIDTH = 2 * LANES  # of float32
 _RUN = 8  # terms added in float32 before they move to float64; each addition can lose 6e-8 of the sum
 _LANE_NUMBERS = np.arange(_WIDTH, dtype=np.float32)
 _MAGNITUDE = 2**63 - 1
+
+
+#: (a, b) for a + ln b. Many logarithms vectorise when they are taken together, which matters for short lines.
+LogSum = tuple[float, float]
+
+
+@helper
+def value_of(offset: float, factor: float) -> float:
+    """Of a `LogSum`, which only rounding can make negative."""
+    value = offset + log_of_normal(factor) if factor < np.inf else np.nan
+    return 0.0 if value < 0 else value
 
 
 @helper
@@ -56,16 +68,16 @@ def _sum_exp_above(line: Array, base: float) -> float:
 
 
 @helper(inline=False)
-def log_sum_exp_above(line: Array, own: float) -> float:
+def log_sum_exp_above(line: Array, own: float) -> LogSum:
     """ln sum(exp(line - own)), where `own` is one of the line's values. NaN if one is NaN or +inf, or all are -inf.
 
     That sum is at least 1, so underflow does no harm, and the maximum is needed only after an overflow.
     """
     sum_ = _sum_exp_above(line, own)
     if sum_ < np.inf:
-        return math.log(sum_)
+        return 0.0, sum_
     peak = largest(line)
-    return (peak - own) + math.log(_sum_exp_above(line, peak))
+    return peak - own, _sum_exp_above(line, peak)
 
 
 @helper
@@ -82,24 +94,24 @@ def _add_exp(x: Any, sums: Any, low: Any, high: Any, rounder: Any) -> Any:
 
 
 @helper
-def narrow_log_sum_exp_above(line: Array, own: float) -> float:
+def narrow_log_sum_exp_above(line: Array, own: float) -> LogSum:
     """`log_sum_exp_above` to within 1e-6, for float32 and narrower, in one pass of float32 arithmetic.
 
     Subtracting `own` would round, so the terms are scaled by the nearest power of two instead.
     """
-    if len(line) >= _WIDTH and abs(own) < _FLOAT32_REACH:
-        shift, lane = np.rint(own / _LN2), load(_LANE_NUMBERS, 0)
+    if len(line) >= _SHORTEST_NARROW and abs(own) < _FLOAT32_REACH:
+        shift, lane = np.rint(own * (1 / _LN2)), load(_LANE_NUMBERS, 0)
         zero, rounder = spread(0.0, lane), spread(_ROUNDER + 127 - shift, lane)
         # Terms below `low` are too small to count, and one that reaches `high` comes out infinite.
         low, high = spread((shift - 64) * _LN2, lane), spread((shift + 128) * _LN2, lane)
         rest = len(line) % _WIDTH
-        head = _add_exp(load_float32(line, 0), zero, low, high, rounder)
+        head = _add_exp(load_float32(line, 0, rest), zero, low, high, rounder)
         sums = folded_to_float64(if_below(lane, spread(rest, lane), head, zero))
         for first in range(rest, len(line), _RUN * _WIDTH):
             run = zero
             for at in range(first, min(first + _RUN * _WIDTH, len(line)), _WIDTH):
-                run = _add_exp(load_float32(line, at), run, low, high, rounder)
+                run = _add_exp(load_float32(line, at, _WIDTH), run, low, high, rounder)
             sums = sums + folded_to_float64(run)
         if total(sums) < np.inf:
-            return max(math.log(total(sums)) + (shift * _LN2 - own), 0.0)
+            return shift * _LN2 - own, total(sums)
     return log_sum_exp_above(line, own)

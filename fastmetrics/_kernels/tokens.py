@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from .._runtime.jit import Compiled, helper, kernel
-from .log_sums import log_sum_exp_above, narrow_log_sum_exp_above
+from .._runtime.lanes import unsigned
+from .log_sums import LogSum, log_sum_exp_above, narrow_log_sum_exp_above, value_of
 from .weights import Array, Weights, weight_at
 from .widening import widened
 
@@ -21,7 +22,7 @@ def from_logits(narrow: bool) -> Compiled:
     log_sum = narrow_log_sum_exp_above if narrow else log_sum_exp_above
 
     @helper
-    def logit_loss(line: Array, own: float) -> tuple[float, bool]:
+    def logit_loss(line: Array, own: float) -> tuple[LogSum, bool]:
         return log_sum(line, own), True
 
     return logit_loss
@@ -37,23 +38,25 @@ def from_log_probs(narrow: bool) -> Compiled:
     log_sum = narrow_log_sum_exp_above if narrow else log_sum_exp_above
 
     @helper
-    def log_probability_loss(line: Array, own: float) -> tuple[float, bool]:
+    def log_probability_loss(line: Array, own: float) -> tuple[LogSum, bool]:
         valid = True
         for j in range(len(line)):
             valid &= widened(line[j]) <= 0
-        return _negated(own) if valid else np.nan, own == -np.inf or abs(log_sum(line, own) + own) <= _SUM_TOLERANCE
+        offset, factor = log_sum(line, own)
+        normalised = own == -np.inf or abs(value_of(offset, factor) + own) <= _SUM_TOLERANCE
+        return (_negated(own) if valid else np.nan, 1.0), normalised
 
     return log_probability_loss
 
 
 @helper(reorder=True)
-def _probability_loss(line: Array, own: float) -> tuple[float, bool]:
+def _probability_loss(line: Array, own: float) -> tuple[LogSum, bool]:
     valid, total = True, 0.0
     for j in range(len(line)):
         probability = widened(line[j])
         valid &= (probability >= 0) & (probability <= 1)
         total += probability
-    return -math.log(own) if valid else np.nan, abs(total - 1) <= _SUM_TOLERANCE
+    return (-math.log(own) if valid else np.nan, 1.0), abs(total - 1) <= _SUM_TOLERANCE
 
 
 def from_probs(narrow: bool) -> Compiled:
@@ -63,15 +66,18 @@ def from_probs(narrow: bool) -> Compiled:
 @functools.cache
 def scoring_tokens(loss_of: Compiled) -> Compiled:
     @kernel
-    def score_tokens(flat: Array, starts: Array, vocabulary: int, targets: Array, counted: Array, out: Array) -> None:
-        """``out[0]`` gets the loss, and ``out[1]`` a 1 for each line that is no distribution."""
+    def score_tokens(flat: Array, starts: Array, vocabulary: int, targets: Array, counted: Weights, out: Array) -> None:
+        """``out[0]`` gets the loss, and ``out[1]`` a 1 for each line that is no distribution. ``out[2]`` is scratch."""
+        losses, factors = out[0], out[2]
         for i in range(len(targets)):
-            loss, normalised = 0.0, True
-            if counted[i]:
-                line, loss = flat[starts[i] : starts[i] + vocabulary], np.nan
+            loss, normalised = (0.0, 1.0), True
+            if weight_at(counted, i):
+                line, loss = flat[starts[i] : starts[i] + vocabulary], (np.nan, 1.0)
                 if 0 <= targets[i] < vocabulary:
-                    loss, normalised = loss_of(line, widened(line[targets[i]]))
-            out[0, i], out[1, i] = loss, not normalised
+                    loss, normalised = loss_of(line, widened(line[unsigned(targets[i])]))
+            (losses[i], factors[i]), out[1, i] = loss, not normalised
+        for i in range(len(targets)):
+            losses[i] = value_of(losses[i], factors[i])
 
     return score_tokens
 

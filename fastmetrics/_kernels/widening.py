@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .._runtime.lanes import CPU_FEATURES, Lanes
+from .._runtime.lanes import CPU_FEATURES, Lanes, address
 
 FLOAT16_BITS, BFLOAT16_BITS = np.dtype(np.uint16), np.dtype(np.int16)
 
-_INT32, _FLOAT32 = ir.IntType(32), ir.FloatType()
+_INT32, _INT64, _FLOAT32 = ir.IntType(32), ir.IntType(64), ir.FloatType()
 
 
 def _converts_float16() -> bool:
@@ -58,17 +59,27 @@ def widened(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def load_float32(_: Any, array: Any, index: Any) -> Any:
-    """Lanes of float32, from `index` on in a flat, contiguous array of floats that narrow or narrower."""
+def load_float32(_: Any, array: Any, index: Any, count: Any) -> Any:
+    """Lanes of float32, from `count` values at `index` of a flat, contiguous array of floats that narrow or narrower.
+
+    The lanes beyond them are zero, and their memory is not read.
+    """
     kind = Lanes(types.float32)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
-        vector = ir.VectorType(context.get_value_type(array.dtype), kind.count)
-        stored = builder.load(builder.bitcast(first, vector.as_pointer()), align=array.dtype.bitwidth // 8)
-        return _as_float32(builder, stored, array.dtype)
+        vector, mask = (
+            ir.VectorType(each, kind.count) for each in (context.get_value_type(array.dtype), ir.IntType(1))
+        )
+        first = builder.bitcast(address(context, builder, array, *args), vector.as_pointer())
+        bits = builder.trunc(builder.sub(builder.shl(_INT64(1), args[2]), _INT64(1)), ir.IntType(kind.count))
+        arguments = [first, _INT32(array.dtype.bitwidth // 8), builder.bitcast(bits, mask), vector(None)]
+        symbol = f"llvm.masked.load.v{kind.count}{'f32' if array.dtype == types.float32 else 'i16'}.p0"
+        masked_load = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [each.type for each in arguments]), symbol
+        )
+        return _as_float32(builder, builder.call(masked_load, arguments), array.dtype)
 
-    return kind(array, types.int64), emit
+    return kind(array, types.int64, types.int64), emit
 
 
 @intrinsic

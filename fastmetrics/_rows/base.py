@@ -99,16 +99,10 @@ class Rows(abc.ABC):
 
     def summarize(self) -> Any:
         """All rows as one segment: chunks on threads, merged in order."""
-        size, step = len(self), max(CHUNK_VALUES // self.row_cost, 1)
-        if size <= step:
-            return self.reduce(slice(0, size), np.array((0, size)))
-        merged: list[Summary] = []
+        return merged_in_order(self._reduce_whole, len(self), max(CHUNK_VALUES // self.row_cost, 1))
 
-        def collect(summary: Summary) -> None:
-            merged.append(merged.pop().merge(summary) if merged else summary)
-
-        for_each(lambda rows: self.reduce(rows, np.array((0, rows.stop - rows.start))), spans(size, step), collect)
-        return merged[0]
+    def _reduce_whole(self, rows: slice) -> Summary:
+        return self.reduce(rows, np.array((0, rows.stop - rows.start)))
 
     def summarize_segments(self, bounds: Array) -> Any:
         """Several segments, which should fit in the cache together, or one of any length."""
@@ -149,6 +143,15 @@ class Rows(abc.ABC):
             return rows.take(index).summarize_segments(bounds_of(counts.sum(axis=1)))
 
         return resample
+
+
+def merged_in_order(summarize: Callable[[slice], Summary], size: int, step: int) -> Any:
+    """Summarize ``range(size)`` in chunks of `step` on threads."""
+    if size <= step:
+        return summarize(slice(0, size))
+    merged: list[Summary] = []
+    for_each(summarize, spans(size, step), lambda own: merged.append(merged.pop().merge(own) if merged else own))
+    return merged[0]
 
 
 def bounds_of(sizes: Array) -> Array:

@@ -16,8 +16,8 @@ _KERNEL_TYPES: dict[np.dtype, np.dtype] = {np.dtype(np.float16): FLOAT16_BITS, F
 
 
 def _bfloat16_bits(values: ArrayLike) -> Array | None:
-    if hasattr(type(values), "detach") and str(values.dtype) == "torch.bfloat16":
-        return values.detach().view(sys.modules["torch"].int16).numpy()
+    if (torch := sys.modules.get("torch")) and isinstance(values, torch.Tensor) and values.dtype is torch.bfloat16:
+        return values.detach().view(torch.int16).numpy()
     return None
 
 
@@ -46,7 +46,7 @@ class Lines:
         if dtype is None or isinstance(array, LazyColumn) or not array.flags.aligned:
             return None
         if array.flags.c_contiguous:
-            return frozen(array.reshape(-1).view(dtype))
+            return frozen(array.ravel().view(dtype))
         size = array.itemsize
         if array.strides[-1] != size or any(stride < 0 or stride % size for stride in array.strides):
             return None
@@ -74,6 +74,12 @@ class Lines:
         if self._flat is None or isinstance(array, LazyColumn):
             copy = floats(self.read(lines, part)).reshape(-1)
             return copy, np.arange(0, len(copy), length), length
+        if array.flags.c_contiguous:
+            return (
+                self._flat,
+                np.arange(lines.start * self.length + first, lines.stop * self.length, self.length),
+                length,
+            )
         steps = (stride // array.itemsize for stride in array.strides[:-1])
         starts = sum(index * step for index, step in zip(self._index(lines), steps, strict=True))
         return self._flat, np.add(starts, first), length
@@ -81,6 +87,8 @@ class Lines:
 
 def flat_part(column: Column, items: slice, *item_shape: int) -> Array:
     """``column.reshape(-1, *item_shape)[items]``, which converts or copies only the rows that hold those items."""
+    if column.ndim == 1 + len(item_shape):
+        return column[items]
     per_row = math.prod(column.shape[1:]) // math.prod(item_shape)
     first, skipped = divmod(items.start, per_row)
     rows = column[first : -(-items.stop // per_row)]

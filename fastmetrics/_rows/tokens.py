@@ -5,6 +5,7 @@ keep together the tokens of a sequence, which depend on each other. Work is cut 
 """
 
 import abc
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,13 +15,15 @@ from .._inputs import checks
 from .._inputs.columns import FLOAT64, ArrayLike, Column, as_column, floats, frozen, numbers, position, squeezed, width
 from .._kernels import tokens as kernels
 from .._runtime.jit import Compiled
-from .._runtime.threads import for_each, map_tasks, spans
+from .._runtime.threads import map_tasks, spans
 from .._summaries.sums import Sums
-from .base import CHUNK_VALUES, Array, Layout, Rows
+from .base import CHUNK_VALUES, Array, Layout, Rows, merged_in_order
 from .indices import as_indices, in_range
 from .lines import Lines, flat_part
 
 _MOST_TOKENS = 1 << 16  # in a block
+_LEAST_BLOCKS = 8  # for threads to share, unless they would be too small
+_LEAST_BLOCK_WORK, _TOKEN_WORK = 1 << 19, 100  # in logits read
 
 
 class TokenSums(Sums):
@@ -101,13 +104,10 @@ class _TokenRows(Rows):
         return self._sum(*self._score_rows(rows), bounds * width(self.columns[0]))
 
     def summarize(self) -> TokenSums:
-        merged: list[TokenSums] = []
-        for_each(
-            lambda tokens: self._sum(*self.score(tokens), np.array((0, tokens.stop - tokens.start))),
-            self._blocks(slice(0, len(self))),
-            lambda sums: merged.append(merged.pop().merge(sums) if merged else sums),
-        )
-        return merged[0]
+        def of_block(tokens: slice) -> TokenSums:
+            return self._sum(*self.score(tokens), np.array((0, tokens.stop - tokens.start)))
+
+        return merged_in_order(of_block, math.prod(self.columns[0].shape), self.block_tokens)
 
     def for_random_access(self) -> Any:
         """Score every token once, so that groups and resamples move losses about, and never logits."""
@@ -180,23 +180,24 @@ class _Predicted(_Masked):
     def __init__(self, targets: Column, lines: Lines, name: str, mask: Column | None, ignore_index: int | None) -> None:
         super().__init__((targets, lines.column), mask)
         self._lines, self._name, self._ignore_index = lines, name, ignore_index
-        self.block_tokens = min(max(lines.block_values // lines.length, 1), _MOST_TOKENS)
+        shared = max(lines.count // _LEAST_BLOCKS, _LEAST_BLOCK_WORK // (lines.length + _TOKEN_WORK))
+        self.block_tokens = max(min(shared, lines.block_values // lines.length, _MOST_TOKENS), 1)
 
-    def _targets(self, tokens: slice) -> tuple[Array, Array]:
+    def _targets(self, tokens: slice) -> tuple[Array, Array | None]:
         """The targets, and whether each counts."""
         targets, counted = flat_part(self.columns[0], tokens), self.unmasked(tokens)
-        counted = np.ones(len(targets), bool) if counted is None else counted
         if self._ignore_index is not None:
             # A narrow float would round the index that it is compared with.
-            counted &= (targets.astype(FLOAT64) if targets.dtype.kind == "f" else targets) != self._ignore_index
+            heeded = (targets.astype(FLOAT64) if targets.dtype.kind == "f" else targets) != self._ignore_index
+            counted = heeded if counted is None else counted & heeded
         return targets, counted
 
-    def score(self, tokens: slice) -> tuple[Array, Array]:
+    def score(self, tokens: slice) -> tuple[Array, Array | None]:
         targets, counted = self._targets(tokens)
         flat, starts, vocabulary = self._lines.block(tokens)
-        values, loss = np.empty((2, len(targets))), _FORMS[self._name].loss(flat.dtype != FLOAT64)
+        values, loss = np.empty((3, len(targets))), _FORMS[self._name].loss(flat.dtype != FLOAT64)
         kernels.scoring_tokens(loss)(flat, starts, vocabulary, as_indices(targets), counted, values)
-        return values, counted
+        return values[:2], counted
 
     def check_values(self) -> None:
         name, form, size, shape = self._name, _FORMS[self._name], self._lines.length, self.columns[0].shape

@@ -37,14 +37,20 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count))
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    kind = Lanes(array_type.dtype)
+def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, count: Any) -> Any:
+    """Emit a pointer to `count` values of a flat, contiguous array, and the bounds check if those are on."""
     view = context.make_array(array_type)(context, builder, array)
     if context.enable_boundscheck:
-        for end in (index, builder.add(index, _INT64(kind.count - 1))):
-            with builder.if_then(builder.icmp_unsigned(">=", end, view.nitems), likely=False):
-                context.call_conv.return_user_exc(builder, IndexError, ("lanes are out of bounds",))
-    return builder.bitcast(builder.gep(view.data, [index]), context.get_value_type(kind).as_pointer())
+        beyond = builder.icmp_unsigned(">", builder.add(index, count), view.nitems)
+        with builder.if_then(builder.or_(beyond, builder.icmp_signed("<", index, _INT64(0))), likely=False):
+            context.call_conv.return_user_exc(builder, IndexError, ("lanes are out of bounds",))
+    return builder.gep(view.data, [index])
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    kind = Lanes(array_type.dtype)
+    first = address(context, builder, array_type, array, index, _INT64(kind.count))
+    return builder.bitcast(first, context.get_value_type(kind).as_pointer())
 
 
 @intrinsic

@@ -1,6 +1,5 @@
 """The nearest candidates of each query, without the matrix."""
 
-import itertools
 import math
 import threading
 from typing import NamedTuple
@@ -26,7 +25,8 @@ _SEGMENTS, _SHORTEST_SEGMENT = 30, 4  # of a sketch
 _BLOCK_PAIRS, _BLOCK_CANDIDATES, _BLOCK_VALUES = 1 << 17, 1 << 14, 1 << 20
 _SPARE_SEEDS = 7  # candidates beyond k that are measured before any is ruled out
 _LEAST_PRUNED_WORK = 1 << 21  # cells in all; fewer are quicker to compute than to rule out
-_QUERIES_PER_TRIAL, _MOST_TRIALS = 24, 4  # trial queries show whether pruning pays
+# A trial shows whether pruning pays. It takes a share of the matrix's time, and is no use with very few candidates.
+_TRIAL_SHARE, _MOST_TRIAL_QUERIES, _TRIAL_CANDIDATES_PER_SEED = 0.04, 4, 16
 # What pruning costs, in cells: for each pair, for each pair measured, and for each cell of those.
 _BOUND_WORK, _SURVIVOR_WORK, _ABANDONING_FACTOR = 100, 600, 1.25
 
@@ -38,6 +38,10 @@ class Neighbors(NamedTuple):
     indices: np.ndarray
 
 
+def _cut(whole: slice, size: int) -> list[slice]:
+    return [slice(whole.start + part.start, whole.start + part.stop) for part in spans(whole.stop - whole.start, size)]
+
+
 class _Nearest:
     """The best k so far. Threads share it, and what it holds in the end does not depend on their order."""
 
@@ -45,7 +49,7 @@ class _Nearest:
         shape, way_out = (len(problem.X), k), "Ask for fewer neighbours, or pass fewer queries at a time."
         self.distances = allocate(shape, np.float64, what="A table of neighbours", way_out=way_out)
         self.indices = allocate(shape, np.int64, what="A table of neighbours", way_out=way_out)
-        self._problem, self._lock = problem, threading.Lock()
+        self.k, self._problem, self._lock = k, problem, threading.Lock()
         self.clear()
 
     def clear(self) -> None:
@@ -60,7 +64,7 @@ class _Nearest:
         return np.minimum(self.distances[queries, 0], self._problem.options.max_distance)
 
     def in_order(self) -> Neighbors:
-        for rows in spans(len(self.indices), max(_BLOCK_PAIRS // self.indices.shape[1], 1)):
+        for rows in spans(len(self.indices), max(_BLOCK_PAIRS // self.k, 1)):
             order = np.lexsort((self.indices[rows], self.distances[rows]))
             for table in (self.distances, self.indices):
                 table[rows] = np.take_along_axis(table[rows], order, 1)
@@ -77,8 +81,11 @@ class _Sieve:
         self.segments = min((Y.shortest - self.ends) // _SHORTEST_SEGMENT, _SEGMENTS)
         self.span = (Y.shortest - self.ends) // max(self.segments, 1)
         self.sketches = self._blank_sketches(len(Y))
-        blocks = spans(len(Y), max(_BLOCK_VALUES // (Y.longest * Y.channels), 1))
-        for_each(lambda rows: self._sketch(Y, rows, problem.terms.scale, self.sketches[rows]), blocks)
+
+    def sketch_candidates(self, columns: slice) -> None:
+        Y, scale = self.problem.Y, self.problem.terms.scale
+        blocks = _cut(columns, max(_BLOCK_VALUES // (Y.longest * Y.channels), 1))
+        for_each(lambda some: self._sketch(Y, some, scale, self.sketches[some]), blocks)
 
     def _blank_sketches(self, count: int) -> np.ndarray:
         return np.zeros((count, -(-(self.ends + self.segments) * self.problem.Y.channels // LANES) * LANES))
@@ -125,7 +132,7 @@ class _Sieve:
             begun, work = begun + len(order), work + done
 
         # The lowest bounds give first limits. One of them may be the query itself.
-        count = min(max(nearest.indices.shape[1] + _SPARE_SEEDS, 2 * LANES // height), width)
+        count = min(max(nearest.k + _SPARE_SEEDS, 2 * LANES // height), width)
         seeds = (bounds.argpartition(count - 1)[:, :count] + width * np.arange(height)[:, None]).ravel()
         visit(seeds[~is_hopeless(seeds)])
         flat_bounds[seeds] = np.nan  # within no limit
@@ -139,26 +146,36 @@ class _Sieve:
         best_first(places, promise, height * LANES, is_hopeless, visit)
         return begun, work
 
-    def blocks(self, rows: slice) -> list[tuple[slice, slice]]:
-        """Cut some queries against all candidates into blocks, at least one for each thread."""
-        Y, count, threads = self.problem.Y, rows.stop - rows.start, get_num_threads()
-        values = Y.longest * Y.channels
+    def blocks(self, rows: slice, columns: slice) -> list[tuple[slice, slice]]:
+        """Cut some queries against some candidates into blocks, at least one for each thread."""
+        count, candidates, threads = rows.stop - rows.start, columns.stop - columns.start, get_num_threads()
+        if count == 0 or candidates == 0:
+            return []
+        values = self.problem.Y.longest * self.problem.Y.channels
         least = LEAST_TASK_WORK // typical_work(self.problem) + 1
-        width = min(
-            _BLOCK_CANDIDATES, max(TASK_WORK // values, 1), max(-(-len(Y) // -(-threads // count)), least), len(Y)
-        )
+        share = max(-(-candidates // -(-threads // count)), least)
+        width = min(_BLOCK_CANDIDATES, max(TASK_WORK // values, 1), share, candidates)
         most = min(min(_BLOCK_PAIRS, TASK_WORK // values) // width, _BLOCK_VALUES // values)
         height = max(min(most, max(count // (2 * threads), least // width)), 1)
-        heights = [slice(rows.start + part.start, rows.start + part.stop) for part in spans(count, height)]
-        return [(block, columns) for columns, block in itertools.product(spans(len(Y), width), heights)]
+        return [(some, others) for others in _cut(columns, width) for some in _cut(rows, height)]
+
+
+def _trial_size(candidates: int, k: int, matrix_work: float, work: int) -> tuple[int, int]:
+    """How many of the first queries and candidates. It takes all candidates if it can: more make pruning easier."""
+    pairs = int(_TRIAL_SHARE * matrix_work / (_BOUND_WORK + _SURVIVOR_WORK + work * _ABANDONING_FACTOR))
+    fewest = min(_TRIAL_CANDIDATES_PER_SEED * (k + _SPARE_SEEDS), candidates)
+    if 2 * pairs < fewest:
+        return 0, 0
+    return min(max(pairs // candidates, 1), _MOST_TRIAL_QUERIES), min(max(pairs, fewest), candidates)
 
 
 def _prune(problem: Problem, nearest: _Nearest, matrix_share: float, progress: bool | None) -> bool:
-    """Find the neighbours, or give up if a few queries show that `matrix_share` of all pairs would be quicker."""
+    """Find the neighbours, or give up if a trial shows that `matrix_share` of all pairs would be quicker."""
     count, candidates, work = len(problem.X), len(problem.Y), typical_work(problem)
     if count * candidates * work < _LEAST_PRUNED_WORK:
         return False
-    sieve, trials, spent = _Sieve(problem, nearest), min(count // _QUERIES_PER_TRIAL, _MOST_TRIALS), 0.0
+    sieve, spent = _Sieve(problem, nearest), 0.0
+    height, width = _trial_size(candidates, nearest.k, matrix_share * count * candidates * work, work)
 
     def sift(block: tuple[slice, slice]) -> tuple[int, int, float]:
         return math.prod(part.stop - part.start for part in block), *sieve.sift(*block)
@@ -170,12 +187,14 @@ def _prune(problem: Problem, nearest: _Nearest, matrix_share: float, progress: b
         bar.advance(pairs)
 
     with Progress(progress, count * candidates, "DTW") as bar:
-        if trials:
-            for_each(sift, sieve.blocks(slice(0, trials)), count_work)
-            if spent > matrix_share * trials * candidates * work:
-                nearest.clear()
-                return False
-        for_each(sift, sieve.blocks(slice(trials, count)), count_work)
+        sieve.sketch_candidates(slice(0, width))
+        for_each(sift, sieve.blocks(slice(0, height), slice(0, width)), count_work)
+        if spent > matrix_share * height * width * work:
+            nearest.clear()
+            return False
+        sieve.sketch_candidates(slice(width, candidates))
+        rest = sieve.blocks(slice(0, height), slice(width, candidates))
+        for_each(sift, rest + sieve.blocks(slice(height, count), slice(0, candidates)), count_work)
     return True
 
 

@@ -36,7 +36,7 @@ def test_neighbors(recurrence, sloped, rng, window, itakura, k, ragged, among):
     queries, candidates = (series, None) if among else (series[:5] + strangers, series)
     lengths = {len(each) for each in series + queries}
     assume(itakura is None or all(naive.align([0] * n, [0] * m, window, itakura) for n in lengths for m in lengths))
-    settings = {"_LEAST_PRUNED_WORK": 0, "_MOST_TRIALS": 0, "_BLOCK_CANDIDATES": int(rng.choice([30, 1000]))}
+    settings = {"_LEAST_PRUNED_WORK": 0, "_TRIAL_SHARE": 0, "_BLOCK_CANDIDATES": int(rng.choice([30, 1000]))}
     with mock.patch.multiple(neighbors, **settings):
         distances, _ = check_neighbors(queries, candidates, k, **options)
         check_neighbors(queries, candidates, k, max_distance=distances[0, k // 2], **options)
@@ -50,6 +50,15 @@ def test_neighbors_whether_pruning_pays_or_not(rng, threads, count, options):
         check_neighbors(series, None, 3, **options)
         check_neighbors(series[:50], series[50:], 1, **options)
         check_neighbors(series[:1], series, len(series), **options)
+
+
+@pytest.mark.parametrize("queries", [1, 3])
+@pytest.mark.parametrize("pays", [True, False])
+def test_trial_on_some_of_the_candidates(rng, queries, pays):
+    series = walks(rng, 4000, 64) if pays else rng.normal(size=(4000, 64))
+    with mock.patch.object(neighbors, "_measure_all", wraps=neighbors._measure_all) as measure_all:
+        check_neighbors(series[:queries], series[queries:], 2, window=20 if pays else None)
+    assert measure_all.called != pays
 
 
 def test_most_walks_are_never_measured(rng, threads):
