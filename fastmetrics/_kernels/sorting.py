@@ -114,7 +114,7 @@ def deal_by_sign(
 def find_buckets(
     keys: Array, splitters: Array, guide: Array, grid: tuple[int, int, int, int], steps: int, out: Array
 ) -> None:
-    """Count the `splitters` below each key.
+    """Count the `splitters` below each key, and one more for a key that is not negative.
 
     `guide` gives that count for the start of each cell of an even grid, and `steps` of a binary search do the rest.
     The `grid` starts at `low`, and skips the keys from `gap` to `resume`, where there are next to no rows.
@@ -127,11 +127,15 @@ def find_buckets(
             along = max(some[i], low) - low
             if gap < resume:
                 along -= min(max(some[i], gap), resume) - gap
-            buckets[i] = guide[min(np.uint64(along) >> np.uint64(shift), last_cell)]
+            buckets[i] = min(np.uint64(along) >> np.uint64(shift), last_cell)
+        for i in range(len(some)):  # apart, so that the loop above vectorises
+            buckets[i] = guide[buckets[i]]
         for step in range(steps - 1, -1, -1):
             ahead = splitters[(1 << step) - 1 :]
             for i in range(len(some)):
                 buckets[i] += np.int64(some[i] > ahead[buckets[i]]) << step
+        for i in range(len(some)):
+            buckets[i] += some[i] >= 0
 
 
 @kernel

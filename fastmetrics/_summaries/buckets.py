@@ -110,36 +110,43 @@ def sample_rows(size: int, count: int) -> Array:
     return np.minimum(((steps + jitter) * (size / count)).astype(np.int64), size - 1)
 
 
+def _grid(sample: Array) -> tuple[tuple[int, int, int, int], Array]:
+    """The grid of `find_buckets` over a sorted sample, and the first key of each cell."""
+    low, span = int(sample[0]), int(sample[-1]) - int(sample[0])
+    widest = int(np.diff(sample.view(np.uint64)).argmax())
+    gap, resume = int(sample[widest]), int(sample[widest + 1])
+    if resume - gap < span // 2:  # between the two signs it is nearly all of the span
+        resume = gap
+    shift = max((span - resume + gap).bit_length() - _GUIDE_BITS, 0)
+    cells = np.arange(((span - resume + gap) >> shift) + 1, dtype=np.uint64) << np.uint64(shift)
+    cells[cells > gap - low] += np.uint64(resume - gap)
+    return (low, gap, resume, shift), cells.view(np.int64) + low
+
+
 class _Splitters:
     """Cuts the keys into buckets of about equal size, judged by a sample. A frequent key gets a bucket to itself."""
 
     def __init__(self, sample: Array) -> None:
-        sample = np.sort(sample)
-        half = _SAMPLES_PER_BUCKET // 2
-        picks, frequent = (
-            sample[_SAMPLES_PER_BUCKET::_SAMPLES_PER_BUCKET],
-            sample[half:][sample[half:] == sample[:-half]],
-        )
-        frequent = np.unique(frequent)
+        sample, half = np.sort(sample), _SAMPLES_PER_BUCKET // 2
+        grid, cells = _grid(sample)
+        at = np.arange(_SAMPLES_PER_BUCKET, len(sample), _SAMPLES_PER_BUCKET)
+        # A cut between two cells needs no search, so it moves there unless that is far.
+        borders = cells[np.searchsorted(cells, sample[at], "right") - 1]
+        picks = np.where(borders > sample[at - _SAMPLES_PER_BUCKET], borders - 1, sample[at])
+        frequent = np.unique(sample[half:][sample[half:] == sample[:-half]])
         # Each bucket but the last ends on one of these. -1 parts the two signs.
         ends = np.unique(np.concatenate([picks, frequent, np.maximum(frequent, sorting.SIGN + 1) - 1, [-1]]))
         self.count = len(ends) + 1
         self.below_zero = int(np.searchsorted(ends, 0))
         self.single_key = {int(i) + 1: int(ends[i + 1]) for i in np.flatnonzero(ends[:-1] + 1 == ends[1:])}
 
-        low, span = int(sample[0]), int(sample[-1]) - int(sample[0])
-        widest = int(np.diff(sample.view(np.uint64)).argmax())
-        gap, resume = int(sample[widest]), int(sample[widest + 1])
-        if resume - gap < span // 2:  # between the two signs it is nearly all of the span
-            resume = gap
-        shift = max((span - resume + gap).bit_length() - _GUIDE_BITS, 0)
-        cells = np.arange(((span - resume + gap) >> shift) + 1, dtype=np.uint64) << np.uint64(shift)
-        cells[cells > gap - low] += np.uint64(resume - gap)
-        guide = np.searchsorted(ends, cells.view(np.int64) + low)
+        searched = ends[ends != -1]
+        guide = np.searchsorted(searched, cells)
         guide[0] = 0  # the outer cells also take whatever lies beyond the sample
-        steps = int(np.diff(guide, append=len(ends)).max()).bit_length()
-        padded = np.concatenate([ends, np.full(1 << steps, sorting.MAGNITUDE)])
-        self.search = (padded, guide.astype(np.uint16), (low, gap, resume, shift), steps)
+        within = np.append(np.searchsorted(searched, cells[1:] - 1), len(searched)) - guide
+        steps = int(within.max()).bit_length()
+        padded = np.concatenate([searched, np.full(1 << steps, sorting.MAGNITUDE)])
+        self.search = (padded, guide.astype(np.uint16), grid, steps)
 
 
 class BucketedScores(Thresholds):
