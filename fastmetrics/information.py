@@ -15,9 +15,9 @@ from ._rows.draws import over_draws
 from ._rows.lines import Lines
 from ._rows.targets import Domain, targets
 from ._runtime.jit import Compiled
-from ._summaries.sums import Sums
+from ._summaries.sums import Squares
 from ._undefined import Undefined, warn
-from .regression.errors import SQUARED_ERROR
+from .regression.errors import ERROR_SQUARES
 
 Array = np.ndarray
 
@@ -163,12 +163,12 @@ def gaussian_log_likelihood(y_true: ArrayLike, y_pred: ArrayLike) -> Plan[float]
     -2.8379
     """
 
-    def formula(errors: Sums, undefined: Undefined) -> Array:
-        variance = errors.means[:, 0]
-        values = -errors.weight / 2 * (np.log(variance) + (math.log(2 * math.pi) + 1))
-        return undefined.replace(values, variance == 0, "The likelihood of a perfect fit has no maximum", np.inf)
+    def formula(errors: Squares, undefined: Undefined) -> Array:
+        deviation = errors.root_means[:, 0]
+        values = -errors.weight * (np.log(deviation) + (math.log(2 * math.pi) + 1) / 2)
+        return undefined.replace(values, deviation == 0, "The likelihood of a perfect fit has no maximum", np.inf)
 
-    return Plan(targets, (y_true, y_pred, None), ((SQUARED_ERROR,), Domain(one_output=True)), formula)
+    return Plan(targets, (y_true, y_pred, None), ((ERROR_SQUARES,), Domain(one_output=True)), formula)
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ def test_elementary_functions_against_libm(rng):
     near_one, special = 1 + rng.normal(size=50_000) * np.logspace(-16, -1, 50_000), [0, -1, 5e-324, np.inf, np.nan]
     with np.errstate(all="ignore"):
         for ours, theirs, values in [
-            (elementary.log, np.log, np.concatenate([everywhere, near_one, special])),
+            (elementary.log_of_positive, np.log, np.concatenate([everywhere, near_one, [5e-324, 1.7e308]])),
             (elementary.log1p, np.log1p, np.concatenate([everywhere, near_one - 1, -rng.random(1000)])),
             (elementary.exp, np.exp, np.concatenate([rng.uniform(-760, 720, 200_000), near_one, special, [-np.inf]])),
         ]:
@@ -45,7 +45,7 @@ def test_r2_far_from_zero(offset, rng):
     assert fm.r2_score(np.tile(y_true, 120), np.tile(y_pred, 120)) == approx(fm.r2_score(y_true, y_pred), rel=1e-13)
 
 
-@pytest.mark.parametrize("power", [-2, 1, 1.5, 2, 3, 7])
+@pytest.mark.parametrize("power", [-2, 1, 1.5, 1.7, 2, 3, 7])
 @pytest.mark.parametrize("noise", [1e-9, 1e-3, 0.05, 2])
 def test_deviance_of_close_values(power, noise, rng):
     y_pred = 1e9 * rng.lognormal(size=50)
@@ -61,7 +61,7 @@ def test_power_that_misses_1_or_2_by_rounding(power):
     assert fm.mean_tweedie_deviance(y_true, y_pred, power=power) == approx(want, rel=1e-6)
 
 
-@pytest.mark.parametrize("power", [1, 1.5])
+@pytest.mark.parametrize("power", [1, 1.5, 1.7])
 def test_d2_with_a_long_stretch_of_zeros(power, rng):
     y_true, y_pred = np.append(np.zeros(5000), rng.poisson(3, 500)), rng.uniform(0.1, 2, 5500)
     losses = [fm.mean_tweedie_deviance(y_true, p, power=power) for p in (y_pred, np.full(5500, y_true.mean()))]
@@ -107,6 +107,26 @@ def test_median_of_many(shape, size, rng):
     weights[errors.argmax()] = size // 2 if shape == "one heavy row" else 1
     assert fm.median_absolute_error(errors, np.zeros(size)) == np.median(errors)
     assert fm.median_absolute_error(errors, np.zeros(size), sample_weight=weights) == np.median(errors.repeat(weights))
+
+
+@pytest.mark.parametrize("exponent", [-1000, -530, -460, 460, 500, 1000])
+@pytest.mark.parametrize("size", [7, 600_000])
+def test_roots_whose_squares_leave_float64(rng, exponent, size):
+    errors, weights, unit, zeros = rng.random(size) + 1, rng.random(size), 2.0**exponent, np.zeros(size)
+    errors[size // 3 :] *= 2.0**-20  # so that some chunks are scaled and others are not
+    want = math.sqrt(np.average(errors**2, weights=weights)) * unit
+    assert fm.root_mean_squared_error(errors * unit, zeros, sample_weight=weights) == approx(want, rel=1e-13, abs=0)
+    if exponent < 0:
+        found = fm.root_mean_squared_log_error(errors * unit, zeros, sample_weight=weights)
+        assert found == approx(want, rel=1e-13, abs=0)
+    want = fm.gaussian_log_likelihood(errors, zeros) - size * math.log(unit)
+    assert fm.gaussian_log_likelihood(errors * unit, zeros) == approx(want, rel=1e-13)
+
+
+def test_each_output_has_its_own_range():
+    sizes = [1e-200, 0.0, 1.0, 1e200]
+    found = fm.root_mean_squared_error([sizes] * 3, np.zeros((3, 4)), multioutput="raw_values")
+    assert found == approx(sizes, rel=1e-15, abs=0)
 
 
 def test_overflow_is_not_silent():

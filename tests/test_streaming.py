@@ -148,7 +148,7 @@ def test_long_streams_on_any_number_of_threads(rng, threads, decimals, size):
 def test_memory_follows_the_distinct_scores(rng, distinct):
     total = fm.Accumulator(AREAS)
     chunks = [(rng.integers(0, 2, 100_000), rng.integers(0, distinct, 100_000) / 7) for _ in range(50)]
-    fed(fm.Accumulator(AREAS), *map(np.concatenate, zip(*chunks[:9], strict=True)), size=100_000).result()  # compiles
+    fed(fm.Accumulator(AREAS), *map(np.concatenate, zip(*chunks, strict=True)), size=100_000)  # compiles
     tracemalloc.start()
     try:
         held = 0

@@ -34,8 +34,9 @@ OPTIONS = {
 }
 
 
-def case(section, size, name, data):
-    options, title = OPTIONS.get(name, {}), name
+def case(section, size, name, data, **options):
+    options = options or OPTIONS.get(name, {})
+    title = f"{name}, power {options['power']}" if "power" in options else name
     if data is label_scores and size == MILLIONS:  # scikit-learn loops over the rows, and would take half an hour
         size = 1_000_000 if name == "coverage_error" else 20_000
         title += f", {size:,} × 10"
@@ -56,6 +57,7 @@ def cases(size):
 
     found = [case(section, size, name, data) for data, names in BY_DATA.items() for name in names.split()]
     found += [
+        case(section, size, "mean_tweedie_deviance", amounts, power=1.7),
         Case(section, "auc", curve, fm.auc, {"scikit-learn": sklearn.metrics.auc}, 10),
         Case(
             section,

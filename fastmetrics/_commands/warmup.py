@@ -30,11 +30,11 @@ def _of_rows(rng: np.random.Generator, size: int, whole: Any, real: Any) -> Iter
         ("average_precision_score", (classes[0], matrix)),
         ("coverage_error label_ranking_loss ndcg_score", (indicators, matrix)),
         ("r2_score explained_variance_score mean_absolute_error mean_absolute_percentage_error", scores),
-        ("mean_squared_log_error median_absolute_error d2_pinball_score", scores),
+        ("root_mean_squared_error mean_squared_log_error median_absolute_error d2_pinball_score", scores),
     ]:
         yield from ((getattr(fm, name), tuple(data)) for name in names.split())
     yield functools.partial(fm.roc_auc_score, multi_class="ovr"), (classes[0], matrix)
-    yield from ((functools.partial(fm.d2_tweedie_score, power=power), tuple(scores)) for power in (1, 1.5, 2))
+    yield from ((functools.partial(fm.d2_tweedie_score, power=power), tuple(scores)) for power in (1, 1.5, 2, 3))
 
 
 def _calls() -> Iterator[Callable[[], object]]:

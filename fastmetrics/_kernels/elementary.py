@@ -62,11 +62,10 @@ def log_ratio(a: float, b: float) -> tuple[float, float, float]:
 
 
 @helper
-def log(x: float) -> float:
+def log_of_positive(x: float) -> float:
+    """ln x for a finite x above 0."""
     tiny = x < _SMALLEST_NORMAL
-    value = log_of_normal(x * (2.0**54 if tiny else 1.0)) - (54 * math.log(2.0) if tiny else 0.0)
-    value = value if x < np.inf else x
-    return value if x > 0 else (-np.inf if x == 0 else np.nan)
+    return log_of_normal(x * 2.0**54 if tiny else x) - (54 * math.log(2.0) if tiny else 0.0)
 
 
 @helper

@@ -4,10 +4,13 @@ A loss is NaN or infinite wherever an argument is, or lies outside its domain. T
 comes out non-finite, and only then does Python look for the cause.
 """
 
+import functools
+import math
+
 import numpy as np
 
 from .._runtime.jit import Compiled, helper
-from .elementary import exp, log, log1p, log_of_normal, log_ratio
+from .elementary import exp, log1p, log_of_normal, log_of_positive, log_ratio
 
 EPSILON = float(np.finfo(np.float64).eps)
 _LN2 = float(np.log(2))
@@ -39,17 +42,23 @@ def squared_error(y: float, prediction: float, _: float) -> float:
 
 
 @helper
+def scaled_squared_error(y: float, prediction: float, scale: float) -> float:
+    gap = residual(y, prediction, scale) * scale
+    return gap * gap
+
+
+@helper
 def relative_error(y: float, prediction: float, _: float) -> float:
     size = abs(np.float64(y))
     return absolute_error(y, prediction, _) / (size if size > EPSILON else EPSILON)
 
 
 @helper
-def squared_log_error(y: float, prediction: float, _: float) -> float:
+def squared_log_error(y: float, prediction: float, scale: float) -> float:
     # One logarithm of a ratio, since the difference of two would cancel far from zero.
     smaller = np.float64(y if y < prediction else prediction)
-    excess = absolute_error(y, prediction, _) / (1.0 + smaller)
-    gap = log1p(excess)
+    excess = absolute_error(y, prediction, scale) / (1.0 + smaller)
+    gap = log1p(excess) * scale
     return gap * gap if (smaller > -1) & (excess < np.inf) else np.nan
 
 
@@ -74,19 +83,30 @@ def gamma_divergence(y: float, mean: float, _: float) -> float:
 
 
 @helper
+def midway_divergence(y: float, mean: float, _: float) -> float:
+    """For the power 1.5, the usual choice for insurance claims, which needs only roots."""
+    root = math.sqrt(mean)
+    gap = (y - mean) / (math.sqrt(y) + root)
+    return 4.0 * gap * (gap / root) if y - mean != 0 else 0.0
+
+
+@helper
 def tweedie_divergence(y: float, mean: float, power: float) -> float:
     """Also for a mean of zero or less, which a stretch of valid targets can have when the power is below 2."""
-    a, b = 1.0 - power, 2.0 - power
-    of_y, of_mean = exp(b * log(y if y > 0 else 0.0)) * (1.0 / (a * b)), exp(b * log(mean))
-    r, series = (y - mean) / mean, 1.0
+    a, b, r, series = 1.0 - power, 2.0 - power, (y - mean) / mean, 1.0
+    of_y, of_mean = exp(b * log_of_positive(y)) * (2.0 / (a * b)), exp(b * log_of_positive(mean))
+    of_y = of_y if y > 0 else 0.0
     for k in range(11, 0, -1):  # near y = mean the closed form cancels
         series = 1.0 + series * (r * ((1.0 - power - k) / (k + 2)))
-    closed_form = of_y - of_mean * (r * (1.0 / a) + 1.0 / (a * b))
-    half = of_mean * (0.5 * r * r * series) if abs(r) < 0.0625 / max(1.0, abs(power)) else closed_form
-    return 2.0 * (half if mean > 0 else of_y)
+    near, closed_form = of_mean * (r * r * series), of_y - of_mean * (r * (2.0 / a) + 2.0 / (a * b))
+    value = near if abs(r) < 0.0625 / max(1.0, abs(power)) else closed_form
+    return value if mean > 0 else of_y
 
 
-def _deviance(divergence: Compiled) -> Compiled:
+@functools.cache
+def deviance_of(divergence: Compiled) -> Compiled:
+    """The divergence as a loss."""
+
     @helper
     def deviance(y: float, prediction: float, power: float) -> float:
         below_least = -np.inf if power < 0 else -5e-324 if power < 2 else 0.0
@@ -96,9 +116,8 @@ def _deviance(divergence: Compiled) -> Compiled:
     return deviance
 
 
-poisson_deviance = _deviance(poisson_divergence)
-gamma_deviance = _deviance(gamma_divergence)
-tweedie_deviance = _deviance(tweedie_divergence)
+def divergence_of(power: float) -> Compiled:
+    return {1.0: poisson_divergence, 1.5: midway_divergence, 2.0: gamma_divergence}.get(power, tweedie_divergence)
 
 
 @helper

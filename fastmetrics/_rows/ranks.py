@@ -169,7 +169,7 @@ def plain_pair(y_true: ArrayLike, truth_kinds: str, prediction: ArrayLike, name:
 def plain_table(
     pos_label: Label, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike
 ) -> ThresholdTable | None:
-    """A `Plan.shortcut` for short columns of 0s and 1s and of floats, where preparing would take longer than sorting."""
+    """A `Plan.shortcut` for short columns of 0s and 1s and of floats: preparing would take longer than sorting."""
     if sample_weight is not None or not means_one(pos_label):
         return None
     if (pair := plain_pair(y_true, "biu", y_score, "y_score")) is None:

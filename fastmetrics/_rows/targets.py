@@ -27,7 +27,7 @@ ANY_VALUES = Domain()
 
 
 class Statistic(NamedTuple):
-    kind: Any  # Sums, Moments or Maximum
+    kind: Any  # Sums, Squares, Moments or Maximum
     term: Compiled
     parameter: float = 0.0
 

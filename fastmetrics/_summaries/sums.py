@@ -56,6 +56,50 @@ class Sums(Summary):
         return Sums(self._table + other._table)
 
 
+class Squares(Summary):
+    """Sums of squares whose roots are wanted, which may lie in float64's range where the squares do not.
+
+    Such sums are taken again with the term scaled up or down by its parameter, and kept apart from the others.
+    """
+
+    __slots__ = ("_plain", "_scaled")
+    _SCALES = (2.0**600, 2.0**-600)
+    _LARGEST = 1e280  # leaves room for merging and for the weights
+
+    def __init__(self, plain: Sums, scaled: Array | None) -> None:
+        self._plain, self._scaled = plain, scaled
+
+    @classmethod
+    def of(cls, term: Compiled, _: Any, *blocks: Any) -> tuple["Squares", bool]:
+        plain, finite = Sums.of(term, 1.0, *blocks)
+        totals = plain.totals
+        if finite and 1 / cls._LARGEST < totals.min() <= totals.max() < cls._LARGEST:
+            return cls(plain, None), True
+        scaled, sides = np.zeros((2, *totals.shape)), (totals < 1 / cls._LARGEST, ~(totals < cls._LARGEST))
+        for own, scale, beyond in zip(scaled, cls._SCALES, sides, strict=True):
+            if beyond.any():
+                again = Sums.of(term, scale, *blocks)[0].totals
+                beyond &= np.isfinite(again)
+                own[beyond], totals[beyond] = again[beyond], 0.0
+        return cls(plain, scaled), bool(np.isfinite(totals).all() and np.isfinite(plain.weight).all())
+
+    @property
+    def weight(self) -> Array:
+        return self._plain.weight
+
+    @property
+    def root_means(self) -> Array:
+        """(segments, outputs)"""
+        roots = np.sqrt(self._plain.means)
+        for own, scale in zip(() if self._scaled is None else self._scaled, self._SCALES, strict=False):
+            roots = np.hypot(roots, np.sqrt(own / self.weight[:, None]) / scale)
+        return roots
+
+    def merge(self, other: "Squares") -> "Squares":
+        scaled = [each._scaled for each in (self, other) if each._scaled is not None]
+        return Squares(self._plain.merge(other._plain), np.sum(scaled, axis=0) if scaled else None)
+
+
 class Maximum(Summary):
     __slots__ = ("_rows", "values")
 
@@ -90,8 +134,7 @@ class Moments(Summary):
 
     @staticmethod
     def _divergence(power: float) -> Compiled | None:
-        special = {0: None, 1: losses.poisson_divergence, 2: losses.gamma_divergence}
-        return special.get(power, losses.tweedie_divergence)  # type: ignore[call-overload]
+        return losses.divergence_of(power) if power else None
 
     @classmethod
     def of(

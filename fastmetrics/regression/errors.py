@@ -9,14 +9,16 @@ from .._plan import Plan, metric
 from .._rows.quantiles import ordered_targets, plain_errors
 from .._rows.targets import ANY_VALUES, Domain, Rule, Statistic, targets
 from .._summaries.base import Bundle
-from .._summaries.sums import Maximum, Sums
+from .._summaries.sums import Maximum, Squares, Sums
 from .._undefined import Undefined
 from .outputs import Array, MultiOutput, combining
 
 SQUARED_ERROR = Statistic(Sums, losses.squared_error)
 _ABSOLUTE_ERROR = Statistic(Sums, losses.absolute_error)
 _RELATIVE_ERROR = Statistic(Sums, losses.relative_error)
-_SQUARED_LOG_ERROR = Statistic(Sums, losses.squared_log_error)
+_SQUARED_LOG_ERROR = Statistic(Sums, losses.squared_log_error, 1.0)
+ERROR_SQUARES = Statistic(Squares, losses.scaled_squared_error)
+_LOG_ERROR_SQUARES = Statistic(Squares, losses.squared_log_error)
 _LARGEST_ERROR = Statistic(Maximum, losses.absolute_error)
 
 _ABOVE_MINUS_ONE = Rule(lambda y: y > -1, "must be above -1 for a logarithmic error")
@@ -26,11 +28,9 @@ _LOG_DOMAIN = Domain(_ABOVE_MINUS_ONE, _ABOVE_MINUS_ONE)
 _ONE_OUTPUT = Domain(one_output=True)
 
 
-def _mean_plan(
-    loss: Statistic, data: tuple, multioutput: MultiOutput, domain: Domain = ANY_VALUES, root: bool = False
-) -> Plan:
-    combine = combining(multioutput)
-    return Plan(targets, data, ((loss,), domain), lambda sums, _: combine(np.sqrt(sums.means) if root else sums.means))
+def _mean_plan(loss: Statistic, data: tuple, multioutput: MultiOutput, domain: Domain = ANY_VALUES) -> Plan:
+    combine, root = combining(multioutput), loss.kind is Squares
+    return Plan(targets, data, ((loss,), domain), lambda sums, _: combine(sums.root_means if root else sums.means))
 
 
 def pinball(alpha: float) -> Statistic:
@@ -49,7 +49,7 @@ def deviance(power: float) -> tuple[Statistic, Domain]:
         raise ValueError(f"No Tweedie distribution has a power between 0 and 1; got {power}.")
     if power == 0:
         return SQUARED_ERROR, _ONE_OUTPUT
-    loss = losses.poisson_deviance if power == 1 else losses.gamma_deviance if power == 2 else losses.tweedie_deviance
+    loss = losses.deviance_of(losses.divergence_of(power))
     truth = None if power < 0 else _NOT_NEGATIVE if power < 2 else _POSITIVE
     return Statistic(Sums, loss, power), Domain(truth, _POSITIVE, one_output=True)
 
@@ -137,7 +137,7 @@ def root_mean_squared_error(
     >>> fm.root_mean_squared_error([1, 2], [4, 5])
     3.0
     """
-    return _mean_plan(SQUARED_ERROR, (y_true, y_pred, sample_weight), multioutput, root=True)
+    return _mean_plan(ERROR_SQUARES, (y_true, y_pred, sample_weight), multioutput)
 
 
 @metric("values")
@@ -218,7 +218,7 @@ def root_mean_squared_log_error(
     >>> fm.root_mean_squared_log_error([0, 3], [1, 3])
     0.4901...
     """
-    return _mean_plan(_SQUARED_LOG_ERROR, (y_true, y_pred, sample_weight), multioutput, _LOG_DOMAIN, root=True)
+    return _mean_plan(_LOG_ERROR_SQUARES, (y_true, y_pred, sample_weight), multioutput, _LOG_DOMAIN)
 
 
 @metric("values")
