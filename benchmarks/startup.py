@@ -17,7 +17,7 @@ import fastmetrics as fm
 
 from . import data, publish
 from .cases import dtw
-from .width import best_time
+from .timing import best_time
 
 FIRST_CALL = "from {} import roc_auc_score; roc_auc_score([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])"
 COLD_CALL = """

@@ -77,6 +77,7 @@ def cross_entropy(targets, logits):
     """Half-precision logits are widened first, as transformers does; otherwise the loss has three digits."""
     import torch
 
+    targets, logits = torch.as_tensor(targets).long(), torch.as_tensor(logits)
     logits = logits.float() if logits.element_size() < 4 else logits
     return torch.nn.functional.cross_entropy(logits.reshape(-1, logits.shape[-1]), targets.reshape(-1)).exp().item()
 
