@@ -29,7 +29,7 @@ def look_up(table: np.ndarray, codes: np.ndarray, low: int = 0) -> np.ndarray:
 
 
 def recoded(codes: Column, table: np.ndarray) -> Column:
-    if np.array_equal(table, np.arange(len(table))):
+    if not np.count_nonzero(table != np.arange(len(table))):
         return codes
     narrow = table.astype(np.int32) if abs(table).max() < 2**31 else table
     return mapped(codes, lambda block: look_up(narrow, block))

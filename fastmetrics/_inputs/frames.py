@@ -91,7 +91,7 @@ def dictionary_of(values: Any, name: str) -> Dictionary | None:
     library, values = _unwrapped(values, name)
     if library == "pandas":
         if values.dtype.name == "category":
-            return values.codes, np.asarray(values.categories)
+            return values.codes, values.categories.to_numpy()
         return tuple(map(np.asarray, values.factorize())) if values.dtype.kind == "O" else None  # type: ignore[return-value]
     return _polars_dictionary(values) if library == "polars" else _arrow_dictionary(values)
 

@@ -18,7 +18,7 @@ _MANTISSA = 2**52 - 1
 _SMALLEST_NORMAL = 2.0**-1022
 _ROUNDER = 1.5 * 2.0**52  # adding it rounds to an integer, which lands in the low bits
 _ATANH_SERIES = tuple(2 / k for k in range(3, 22, 2))
-_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(2, 14))
+_TWICE_EXP_SERIES = tuple(2 / math.factorial(k) for k in range(13))
 
 
 @helper
@@ -76,18 +76,15 @@ def log1p(x: float) -> float:
 
 
 @helper
-def _power_of_two(rounded: float) -> float:
-    return float_of_bits((bits_of_float(rounded) + 1023) << 52)
-
-
-@helper
 def exp(x: float) -> float:
-    x = -746.0 if x < -746.0 else x  # not min and max, so that NaN passes through
+    """A result below about 4e-308 comes out as 0."""
+    x = -708.5 if x < -708.5 else x  # not min and max, so that NaN passes through
     x = 710.0 if x > 710.0 else x
-    n = (x * (1 / math.log(2.0)) + _ROUNDER) - _ROUNDER
+    rounded = x * (1 / math.log(2.0)) + _ROUNDER
+    n = rounded - _ROUNDER
     r = (x - n * _LN2_HIGH) - n * _LN2_LOW
-    rr, c = r * r, _EXP_SERIES
-    low, middle = (c[0] + r * c[1]) + rr * (c[2] + r * c[3]), (c[4] + r * c[5]) + rr * (c[6] + r * c[7])
-    series = low + (rr * rr) * (middle + (rr * rr) * ((c[8] + r * c[9]) + rr * (c[10] + r * c[11])))
-    half = n * 0.5 + _ROUNDER  # 2**n is applied in two halves, since alone it can overflow or be subnormal
-    return (1.0 + (r + rr * series)) * _power_of_two(half) * _power_of_two(n - (half - _ROUNDER) + _ROUNDER)
+    rr, c = r * r, _TWICE_EXP_SERIES
+    low, middle = (c[2] + r * c[3]) + rr * (c[4] + r * c[5]), (c[6] + r * c[7]) + rr * (c[8] + r * c[9])
+    series = low + (rr * rr) * (middle + (rr * rr) * ((c[10] + r * c[11]) + rr * c[12]))
+    # Times 2**(n - 1), since 2**n can overflow where the result does not.
+    return (c[0] + r * (c[1] + r * series)) * float_of_bits((bits_of_float(rounded) + 1022) << 52)
