@@ -1,4 +1,4 @@
-"""The time to the first answer, how cost grows with the input, and the headline paths on one thread.
+"""The time to the first answer, how cost grows with the input, and the headline paths on one thread and on AVX2.
 
     python -m benchmarks.startup
 
@@ -19,7 +19,10 @@ from . import data, publish
 from .cases import dtw
 from .timing import best_time
 
-FIRST_CALL = "from {} import roc_auc_score; roc_auc_score([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])"
+FIRST_CALL = (
+    "import numpy as np; from {} import roc_auc_score as f; f(np.arange({rows}) % 2, np.sin(np.arange({rows})))"
+)
+AVX2_ONLY = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c,+bmi2"}
 COLD_CALL = """
 import time, warnings, numpy as np, fastmetrics as fm
 warnings.simplefilter("ignore")
@@ -36,19 +39,21 @@ HEAVIEST = {
     "d2_tweedie_score": "p, q, power=1.5",
     "d2_pinball_score": "p, q",
     "compare": "fm.roc_auc_score, y, p, q",
-    "evaluate_classifier": "y, y_score=p",
+    "evaluate_classifier": "y, y_score=p, groups=y[::-1]",
+    "evaluate_classifier, 3 classes": "y + y[::-1], y_score=rng.dirichlet([1, 1, 1], len(y)), groups=y",
     "evaluate_regressor": "p, q",
     "perplexity": "y[:300], logits=X.astype('f4')",
     "dtw_matrix": "X",
     "dtw_path": "p[:5000], q[:5000]",
+    "dtw_path, short": "p[:50], q[:50]",
     "dtw_neighbors": "X, window=6",
     "dtw_search": "X[0], p.cumsum(), window=6",
     "dtw_barycenter": "X",
 }
 
 
-def run(script, cache):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+def run(script, cache, **settings):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"} | settings
     start = time.perf_counter()
     done = subprocess.run(
         [sys.executable, "-c", script], env=environment | {"NUMBA_CACHE_DIR": cache}, check=True, stdout=subprocess.PIPE
@@ -56,29 +61,29 @@ def run(script, cache):
     return time.perf_counter() - start, done.stdout
 
 
-def cold(script):
+def cold(script, **settings):
     with tempfile.TemporaryDirectory() as cache:
-        return run(script, cache)
+        return run(script, cache, **settings)
 
 
 def first_answer():
-    ours = FIRST_CALL.format("fastmetrics")
-    with tempfile.TemporaryDirectory() as cache:
-        theirs, warm = (
-            min(run(script, cache)[0] for _ in range(6)) for script in (FIRST_CALL.format("sklearn.metrics"), ours)
+    table = []
+    for rows in (100, 100_000):
+        ours, theirs = (FIRST_CALL.format(module, rows=rows) for module in ("fastmetrics", "sklearn.metrics"))
+        with tempfile.TemporaryDirectory() as cache:
+            peer, warm = (min(run(script, cache)[0] for _ in range(6)) for script in (theirs, ours))
+        empty = min(cold(ours)[0] for _ in range(3))
+        table.append(
+            [f"{rows:,} rows", f"{peer:.2f} s", *(f"{own:.2f} s ({own / peer:.2f}×)" for own in (warm, empty))]
         )
-    times = {
-        "scikit-learn": theirs,
-        "fastmetrics, cache warm": warm,
-        "fastmetrics, cache empty": min(cold(ours)[0] for _ in range(3)),
-    }
-    rows = [[name, f"{seconds:.2f} s", f"{seconds / theirs:.2f}"] for name, seconds in times.items()]
-    return publish.table(["Import and a first ROC AUC", "Time", "Share of scikit-learn's"], rows)
+    return publish.table(["Import and a first ROC AUC", "scikit-learn", "Cache warm", "Cache empty"], table)
 
 
 def compilation():
-    times = {name: float(cold(COLD_CALL.format(name, arguments))[1]) for name, arguments in HEAVIEST.items()}
-    rows = [[f"`{name}`", f"{times[name]:.1f} s"] for name in sorted(times, key=times.get, reverse=True)]
+    times = {
+        name: float(cold(COLD_CALL.format(name.split(",")[0], arguments))[1]) for name, arguments in HEAVIEST.items()
+    }
+    rows = [[name, f"{times[name]:.1f} s"] for name in sorted(times, key=times.get, reverse=True)]
     return publish.table(["First call with an empty cache", "Time"], rows)
 
 
@@ -91,25 +96,32 @@ def cost(function, arguments):
     return min(best_time(function, arguments, 0.1) for _ in range(3)), peak / 1e6
 
 
-def growth():
-    rows = []
-    for name, function, make, size in [
+def headline_work():
+    return [
         ("ROC AUC, 10M rows", fm.roc_auc_score, data.scored, data.MILLIONS),
         ("binary F1, 10M rows", fm.f1_score, data.decided, data.MILLIONS),
         ("log loss, 10M rows", fm.log_loss, data.scored, data.MILLIONS),
         ("median error, 10M rows", fm.median_absolute_error, data.amounts, data.MILLIONS),
         ("DTW matrix, 80 × 80, length 256", fm.dtw_matrix, lambda n: dtw.two_sets(n, 80, 256)(), 80),
         ("DTW pair, length 100,000, radius 500", partial(fm.dtw, window=500), lambda n: dtw.one_pair(n)(), 100_000),
-    ]:
+    ]
+
+
+def print_headline_times():
+    print(*(cost(function, make(size))[0] for _, function, make, size in headline_work()))
+
+
+def growth():
+    rows, on_avx2 = [], cold("from benchmarks import startup; startup.print_headline_times()", **AVX2_ONLY)[1].split()
+    for (name, function, make, size), narrow in zip(headline_work(), map(float, on_avx2), strict=True):
         (seconds, peak), (more_seconds, higher_peak) = (cost(function, make(n)) for n in (size, 10 * size))
         fm.set_num_threads(1)
         alone = cost(function, make(size))[0]
         fm.set_num_threads(None)
-        times = [publish.duration(each) for each in (seconds, alone, more_seconds)]
+        times = [publish.duration(each) for each in (seconds, alone, narrow, more_seconds)]
         rows.append([name, *times, f"{peak:,.1f} MB", f"{higher_peak:,.1f} MB"])
-    return publish.table(
-        ["Work", "Time", "On one thread", "Ten times the input", "Memory", "Ten times the input"], rows
-    )
+    more = "Ten times the input"
+    return publish.table(["Work", "Time", "On one thread", "Compiled for AVX2", more, "Memory", more], rows)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Every function over sizes, dtypes and containers, weighted and not, ranked by the ratio to the fastest peer.
 
 python -m benchmarks.width            everything; the slowest cases go to docs/performance.md
-python -m benchmarks.width PATTERN    the cases whose names match, printed only
+python -m benchmarks.width PATTERN    the functions whose names match, printed only
 """
 
 import contextlib
@@ -62,33 +62,33 @@ class Contest:
         outcome = Outcome(name, ours, self._time_peers(peers, data))
         if outcome.peers and outcome.ratio < CLOSE:
             outcome = Outcome(name, best_time(subject.ours, data, 0.05), self._time_peers(peers, data, seconds=0.05))
+            print(f"Close: {outcome}", file=sys.stderr)
         if plain:
             self.plain |= {library: (size, seconds) for library, seconds in outcome.peers.items()}
         return outcome
 
 
-def sweep(contests, pattern):
+def sweep(contests):
     """Subjects that share their data are timed together, so that it is made and converted once."""
     for size in contests[0].subject.sizes:
         rng = np.random.default_rng(size)
         arrays = (*contests[0].subject.data(rng, size), weights(rng, size))
         for turn, (form, hold) in enumerate(FORMS.items()):
-            held = None
+            held = [hold(array) for array in arrays]
             for (number, contest), weighted in itertools.product(enumerate(contests), (False, True)):
                 subject, name = contest.subject, f"{contest.subject.name}, {size:,}, {form}{', weighted' * weighted}"
                 takes_turns = subject.weighted and size > MOST_WITH_BOTH_WEIGHTINGS and turn > 0
                 if weighted > subject.weighted or (takes_turns and (turn + number) % 2 != weighted):
                     continue
-                if re.search(pattern, name):
-                    held = held or [hold(array) for array in arrays]
-                    yield contest.run(name, size, held if weighted else held[:-1], turn == 0 and not weighted)
+                yield contest.run(name, size, held if weighted else held[:-1], turn == 0 and not weighted)
 
 
 def main(pattern=""):
     by_data = defaultdict(list)
     for subject in SUBJECTS:
-        by_data[subject.data, subject.sizes].append(Contest(subject))
-    outcomes = [outcome for contests in by_data.values() for outcome in sweep(contests, pattern)]
+        if re.search(pattern, subject.name):
+            by_data[subject.data, subject.sizes].append(Contest(subject))
+    outcomes = [outcome for contests in by_data.values() for outcome in sweep(contests)]
     ranked = [each for each in outcomes if each.peers and min(each.peers.values()) >= NEGLIGIBLE]
     ranked.sort(key=lambda each: each.ratio)
     rows = [
