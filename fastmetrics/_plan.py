@@ -13,6 +13,7 @@ from typing import Any, Generic, Literal, NamedTuple, ParamSpec, TypeVar
 import numpy as np
 
 from ._glossary import documented
+from ._inputs import checks
 from ._rows.base import Rows
 from ._summaries.base import Summary
 from ._undefined import Undefined
@@ -107,6 +108,8 @@ def metric(
     def declare(make_plan: Callable[Arguments, Plan[Result]]) -> Callable[Arguments, Result]:
         @functools.wraps(make_plan)
         def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+            if "pos_label" in kwargs:
+                checks.single_label(kwargs["pos_label"], "pos_label")
             plan, undefined = make_plan(*args, **kwargs), Undefined()
             if plan.shortcut is None or (summary := plan.shortcut(*plan.data)) is None:
                 rows = plan.prepare(*plan.data, *plan.options)

@@ -39,8 +39,8 @@ class Measure:
         self.options = {name: value for name, value in options.items() if name != "threshold" and self.accepts(name)}
         self.used = set(self.options)
         self.options = (own if self.traits else {}) | self.options
-        if self.traits and not isinstance(label := options.get("pos_label", own.get("pos_label")), Hashable):
-            raise TypeError(f"pos_label must be a single label; got {label!r}.")
+        if self.traits:
+            checks.single_label(options.get("pos_label", own.get("pos_label")), "pos_label")
         threshold = options.get("threshold")
         if threshold is not None and self.takes == "labels":
             self.used |= {"threshold", "pos_label"}

@@ -21,6 +21,7 @@ from .intervals.closed_forms import clopper_pearson
 
 Array = np.ndarray
 _WEIGHT, _POSITIVES, _PREDICTED, _LOWEST = range(4)
+_MOST_BINS = 10**5  # each block of the table holds sums for all of them
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ def _bin_sums(table: Thresholds, edges: Array, by_weight: bool) -> Array:
 
 def _binning(n_bins: int, strategy: str) -> tuple[Array, bool]:
     checks.choice(strategy, "strategy", ("quantile", "uniform"))
-    return np.arange(1, checks.integer(n_bins, "n_bins", 1)) / n_bins, strategy == "quantile"
+    if checks.integer(n_bins, "n_bins", 1) > _MOST_BINS:
+        raise ValueError(f"n_bins must be at most {_MOST_BINS:,}; got {n_bins}.")
+    return np.arange(1, n_bins) / n_bins, strategy == "quantile"
 
 
 def _trials(rows: Rows, bins: Array) -> Array:

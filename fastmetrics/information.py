@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ._inputs import checks
-from ._inputs.columns import FLOAT64, INT64, ArrayLike, frozen, numbers, position
+from ._inputs.columns import FLOAT64, ArrayLike, frozen, numbers, position
 from ._kernels import criteria
 from ._plan import Plan, metric
 from ._rows.draws import over_draws
@@ -22,6 +22,7 @@ from .regression.errors import ERROR_SQUARES
 Array = np.ndarray
 
 _LEAST = {"log_likelihood": -math.inf, "n_params": 0, "n_samples": 1}
+_READ_AS_THEY_ARE = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "u1")))
 _RELIABLE_VARIANCE = 0.4
 _MOST_NAMED = 10  # observations in a warning
 
@@ -35,7 +36,7 @@ def _per_model(values: ArrayLike, name: str) -> Any:
         values = values.reshape(1) if hasattr(values, "reshape") else [values]
     array = np.asarray(numbers(values, name))
     checks.require_rows(array, name)
-    return float(array[0]) if single else array.astype(INT64 if array.dtype == INT64 else FLOAT64, copy=False)
+    return float(array[0]) if single else array if array.dtype in _READ_AS_THEY_ARE else array.astype(FLOAT64)
 
 
 def _explain(models: dict[str, Any], values: Array) -> NoReturn:

@@ -35,6 +35,11 @@ def test_multiclass_is_judged_by_the_likeliest_class():
     assert fm.expected_calibration_error(["a", "b", "c"], y_proba, n_bins=1) == approx(0.7 - 2 / 3)
 
 
+def test_too_many_bins():
+    with pytest.raises(ValueError, match="n_bins must be at most"):
+        fm.calibration_table([0, 1], [0.2, 0.7], n_bins=10**12)
+
+
 def test_scores_are_not_probabilities():
     with pytest.raises(ValueError, match=r"y_proba must hold probabilities.* 1\.5 at position 1"):
         fm.calibration_table([0, 1], [0.5, 1.5])

@@ -205,6 +205,17 @@ def test_four_processes_compile_into_one_empty_cache_and_damage_is_harmless(tmp_
     assert run(tmp_path, "report()", CACHED, NUMBA_BOUNDSCHECK=other_option, **cache) == f"{RIGHT} 3"
 
 
+def test_compiling_leaves_the_garbage_collector_as_it_was(tmp_path):
+    script = """
+        import gc
+        for collecting, dtype in [(True, "f8"), (False, "f4")]:
+            gc.enable() if collecting else gc.disable()
+            fm.max_error(*np.ones((2, 3), dtype))
+            assert gc.isenabled() == collecting
+    """
+    run(tmp_path, script, NUMBA_CACHE_DIR=str(tmp_path))
+
+
 def install_copy(folder):
     shutil.copytree(Path(fm.__file__).parent, folder / "fastmetrics", ignore=shutil.ignore_patterns("__pycache__"))
     return {"PYTHONPATH": str(folder), "NUMBA_CACHE_DIR": None, "XDG_CACHE_HOME": None, "HOME": str(folder / "home")}

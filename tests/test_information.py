@@ -32,6 +32,13 @@ def test_longley():
     assert fm.r2_score(y, fitted) == pytest.approx(0.995479004577, rel=1e-11)
 
 
+def test_many_models_against_the_formulas(rng):
+    fit, k, n = rng.normal(-500, 50, 1001), rng.integers(0, 20, 1001), rng.integers(22, 10**9, 1001)
+    np.testing.assert_allclose(fm.aic(fit, k), 2 * k - 2 * fit, rtol=1e-15)
+    np.testing.assert_allclose(fm.aicc(fit, k, n), 2 * k * n / (n - k - 1) - 2 * fit, rtol=1e-15)
+    np.testing.assert_allclose(fm.bic(fit[::-1], k, n), k * np.log(n) - 2 * fit[::-1], rtol=1e-15)
+
+
 def test_models_broadcast():
     fits, sizes = np.float16([[-40000], [-12.5]]), np.uint8([1, 200, 255])
     for criterion, extra in [(fm.aic, ()), (fm.aicc, (300,)), (fm.bic, (np.int16(300),))]:
@@ -52,6 +59,8 @@ def test_models_broadcast():
         (fm.aic, (None, 1), "log_likelihood must be"),
         (fm.aic, ([], 1), "log_likelihood is empty"),
         (fm.aic, ([-1, -2], [1, 2, 3]), r"n_params has shape \(3,\). They must broadcast"),
+        (fm.aic, ([-1, -1e308], 1), "so large at position 1 that the criterion overflows"),
+        (fm.bic, (-1, 1, [5, np.inf]), "n_samples must be finite"),
         (fm.bic, (-1, 1, 0), "n_samples must be at least 1"),
         (fm.gaussian_log_likelihood, ([1, 2], [1, np.nan]), "y_pred must be finite"),
         (fm.waic, ([[-1.0, -2.0]],), "at least 2 draws"),

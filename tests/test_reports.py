@@ -129,6 +129,15 @@ def test_one_class_gives_nan_and_one_warning(label):
     assert "only one class" in str(report) and "n/a" in report.to_html()
 
 
+@pytest.mark.parametrize("truth", [[0, 1, 1, 2], [0, 1, 1, 1], [1, 1, 1, 1]])
+def test_baselines_are_the_report_on_constant_scores(rng, truth):
+    shares = np.bincount(truth, minlength=3) / 4
+    with pytest.warns(fm.UndefinedMetricWarning):
+        constant = fm.evaluate_classifier(truth, y_score=np.tile(shares, (4, 1)), labels=[0, 1, 2])
+        report = fm.evaluate_classifier(truth, y_score=rng.dirichlet([1, 1, 1], 4), labels=[0, 1, 2])
+    assert values(report, "baseline") == pytest.approx(values(constant, "value"), nan_ok=True)
+
+
 def test_one_named_class_needs_no_positive_one():
     with pytest.warns(fm.UndefinedMetricWarning):
         assert strict(fm.evaluate_classifier(["a", "a"], ["a", "a"]))["confusion"] == {"labels": ["a"], "counts": [[2]]}

@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -45,6 +46,42 @@ def test_list_that_starts_with_an_integer():
         fm.mean_absolute_error([1, np.ones(2)], [1, 1])
     with pytest.raises(ValueError, match=r"y_true .* too large .* position 1"):
         fm.mean_absolute_error([1, 10**400], [1, 1])
+
+
+@pytest.mark.parametrize("size", [3, 70_001])
+def test_lists_whose_last_item_is_of_another_kind(size):
+    zeros = np.zeros(size)
+    assert fm.max_error([*range(size - 1), size + 0.5], zeros) == size + 0.5
+    assert fm.max_error([0.5] * (size - 1) + [-7], zeros) == 7
+    assert fm.roc_auc_score([0] * (size - 1) + [1], [2**62] * (size - 1) + [2**62 + 1]) == 1
+    with pytest.raises(ValueError, match=f"y_true has a missing value at position {size - 1}"):
+        fm.max_error([0.5] * (size - 1) + [None], zeros)
+
+
+def test_lists_of_rows(rng):
+    many = rng.random((2, 30_001, 3))
+    assert fm.mean_absolute_error(*many.tolist()) == fm.mean_absolute_error(*many)
+    zeros = np.zeros((2, 2))
+    for rows in ([[1, 2], (3, 4)], [[1, 2], [3.0, 4]], [[1.0, 2], np.array([3, 4])], ((True, 2), [3, 4])):
+        assert fm.mean_absolute_error(rows, zeros, multioutput="raw_values").tolist() == [2, 3]
+    for last in ([3], [3, 4, 5], 3, {3, 4}, b"ab"):
+        with pytest.raises(ValueError, match="y_true is ragged"):
+            fm.mean_absolute_error([[1, 2], last], zeros)
+    with pytest.raises(ValueError, match="masked"):
+        fm.mean_absolute_error([[1.0, 2.0], np.ma.array([3.0, 4.0], mask=[0, 1])], zeros)
+
+
+def test_polars_integers_of_128_bits():
+    assert fm.mean_absolute_error(pl.Series([1, 2], dtype=pl.Int128), [1, 1]) == 0.5
+    assert fm.accuracy_score(pl.Series([2**100, 2**100 + 1], dtype=pl.Int128), [2**100] * 2) == 0.5
+
+
+@pytest.mark.parametrize(
+    "function", [fm.f1_score, fm.roc_auc_score, fm.roc_curve, fm.log_loss, fm.best_threshold, fm.calibration_table]
+)
+def test_several_positive_labels(function):
+    with pytest.raises(TypeError, match="pos_label must be a single label"):
+        function([0, 1], [0.0, 1.0], pos_label=np.array([0, 1]))
 
 
 def test_decimal_labels_and_keys():

@@ -24,6 +24,7 @@ from .subjects import SUBJECTS
 NEGLIGIBLE, WORTH_SKIPPING = 20e-6, 2e-3  # of a peer's seconds
 FAR_BEHIND, CLOSE = 5, 1.3  # ratios: beyond the first a peer is not timed, and below the second both are timed again
 MOST_WITH_BOTH_WEIGHTINGS = 10**4  # rows; above that, the forms take turns at being weighted
+MOST_IN_EVERY_FORM = 10**7  # values in an array; a larger one is timed only as it is
 
 
 class Outcome(NamedTuple):
@@ -74,6 +75,8 @@ def sweep(contests):
         rng = np.random.default_rng(size)
         arrays = (*contests[0].subject.data(rng, size), weights(rng, size))
         for turn, (form, hold) in enumerate(FORMS.items()):
+            if turn and max(array.size for array in arrays) > MOST_IN_EVERY_FORM:
+                break
             held = [hold(array) for array in arrays]
             for (number, contest), weighted in itertools.product(enumerate(contests), (False, True)):
                 subject, name = contest.subject, f"{contest.subject.name}, {size:,}, {form}{', weighted' * weighted}"

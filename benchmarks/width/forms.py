@@ -33,7 +33,7 @@ FORMS = {
     "float labels": _typed(np.float64, np.float64),
     "big-endian": _typed(">i4", ">f8"),
     "strided": lambda x: np.repeat(x, 2, axis=0)[::2],
-    "lists": lambda x: x.tolist() if x.size <= 10**7 else x,
+    "lists": np.ndarray.tolist,
     "pandas": _pandas,
     "pandas nullable": _held_by(lambda x: pd.Series(x).convert_dtypes(), lambda x: pd.DataFrame(x).convert_dtypes()),
     "pandas categorical": lambda x: pd.Series(x, dtype="category") if x.ndim == 1 and x.dtype.kind == "i" else x,

@@ -78,6 +78,11 @@ def flag(value: Any, name: str) -> None:
         raise TypeError(f"{name} must be True or False; got {value!r}.")
 
 
+def single_label(value: Any, name: str) -> None:
+    if type(value).__hash__ is None or isinstance(value, tuple):
+        raise TypeError(f"{name} must be a single label; got {value!r}.")
+
+
 def integer(value: Any, name: str, at_least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be an integer; got {value!r}.")

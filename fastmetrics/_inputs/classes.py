@@ -7,6 +7,7 @@ import numpy as np
 
 from .._kernels.codes import first_other
 from .._runtime.threads import spans
+from .checks import single_label
 from .codes import BLOCK_ROWS, Indexer, code_block
 from .labels import Label, Labels, listed
 
@@ -55,6 +56,7 @@ def require_two_classes(truth: Labels, allowed: tuple[Label, ...] | None = None)
 
 def two_classes(truth: Labels, pos_label: Label, labels: tuple[Label, ...] | None = None) -> TwoClasses:
     """Decide the positive class. `pos_label` is a label or a `Positive` rule, and `labels` names both classes."""
+    single_label(pos_label, "pos_label")
     found = _first_two(truth)
     if found == [0, 1] and truth.names is None and labels is None and means_one(pos_label):
         return _ZERO_AND_ONE

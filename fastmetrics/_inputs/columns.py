@@ -154,16 +154,21 @@ def _packed(values: list | tuple) -> np.ndarray | None:
     code = _PACKED.get(type(values[0][0] if nested else values[0]))
     if code is None or (nested and not _ROWS.issuperset(map(type, values))):
         return None
-    try:
+    shape = (len(values), len(values[0])) if nested else (len(values),)
+
+    def pack(items: list | tuple) -> np.ndarray:
         if nested:
-            rows = itertools.starmap(struct.Struct(f"{len(values[0])}{code}").pack, values)
-            array = np.frombuffer(b"".join(rows), _UNPACKED[code]).reshape(len(values), -1)
-        elif len(values) <= _WORTH_VIEWING:
-            array = np.frombuffer(struct.Struct(f"{len(values)}{code}").pack(*values), _UNPACKED[code])
+            packed = b"".join(itertools.starmap(struct.Struct(f"{shape[1]}{code}").pack, items))
+            return np.frombuffer(packed, _UNPACKED[code]).reshape(-1, shape[1])
+        return np.frombuffer(struct.Struct(f"{len(items)}{code}").pack(*items), _UNPACKED[code])
+
+    try:
+        if math.prod(shape) <= _WORTH_VIEWING:
+            array = pack(values)
         else:  # each object is touched several times, so they go in stretches that fit in the cache
-            array = np.empty(len(values), _UNPACKED[code])
+            array = np.empty(shape, _UNPACKED[code])
             for some in spans(len(values), _PACKED_AT_ONCE):
-                array[some].data.cast("B")[:] = struct.Struct(f"{some.stop - some.start}{code}").pack(*values[some])
+                array[some] = pack(values[some])
     except (struct.error, TypeError):
         return None
     return array if code == "q" or -(2.0**53) < array.min() <= array.max() < 2.0**53 else None

@@ -33,6 +33,11 @@ def _negated(log_probability: float) -> float:
     return -log_probability if log_probability <= 0 else np.nan
 
 
+@helper
+def chosen_loss(log_probability: float, _: float, __: float) -> float:
+    return _negated(np.float64(log_probability))
+
+
 @functools.cache
 def from_log_probs(narrow: bool) -> Compiled:
     log_sum = narrow_log_sum_exp_above if narrow else log_sum_exp_above
@@ -85,5 +90,5 @@ def scoring_tokens(loss_of: Compiled) -> Compiled:
 @kernel
 def score_chosen(log_probs: Array, counted: Weights, out: Array) -> None:
     for i in range(len(out)):
-        loss = _negated(np.float64(log_probs[i]))
+        loss = chosen_loss(log_probs[i], 0.0, 0.0)
         out[i] = loss if weight_at(counted, i) else 0.0

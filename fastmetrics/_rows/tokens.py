@@ -95,7 +95,11 @@ class _TokenRows(Rows):
         return np.concatenate([values for values, _ in pieces], axis=1), np.concatenate(counted)
 
     def _sum(self, values: Array, counted: Array | None, bounds: Array) -> Any:
-        sums, finite = TokenSums.of_values(values, None if counted is None else frozen(counted, FLOAT64), bounds)
+        return self._checked(
+            *TokenSums.of_values(values, None if counted is None else frozen(counted, FLOAT64), bounds)
+        )
+
+    def _checked(self, sums: Sums, finite: bool) -> Any:
         if not finite and np.isnan(sums.totals).any():  # an infinite loss is valid: the token was ruled out
             self.suspect()
         return sums
@@ -103,11 +107,11 @@ class _TokenRows(Rows):
     def reduce(self, rows: slice, bounds: Array) -> TokenSums:
         return self._sum(*self._score_rows(rows), bounds * width(self.columns[0]))
 
-    def summarize(self) -> TokenSums:
-        def of_block(tokens: slice) -> TokenSums:
-            return self._sum(*self.score(tokens), np.array((0, tokens.stop - tokens.start)))
+    def _sum_block(self, tokens: slice) -> TokenSums:
+        return self._sum(*self.score(tokens), np.array((0, tokens.stop - tokens.start)))
 
-        return merged_in_order(of_block, math.prod(self.columns[0].shape), self.block_tokens)
+    def summarize(self) -> TokenSums:
+        return merged_in_order(self._sum_block, math.prod(self.columns[0].shape), self.block_tokens)
 
     def for_random_access(self) -> Any:
         """Score every token once, so that groups and resamples move losses about, and never logits."""
@@ -163,6 +167,12 @@ class _Chosen(_Masked):
         counted, values = self.unmasked(tokens), np.empty((1, tokens.stop - tokens.start))
         kernels.score_chosen(floats(flat_part(self.columns[0], tokens)), counted, values[0])
         return values, counted
+
+    def _sum_block(self, tokens: slice) -> TokenSums:
+        if self._mask is not None:
+            return super()._sum_block(tokens)
+        block = floats(flat_part(self.columns[0], tokens))[None]  # summed where it lies
+        return self._checked(*TokenSums.of(kernels.chosen_loss, 0.0, block, block, None, np.array((0, block.size))))
 
     def check_values(self) -> None:
         form, column = _FORMS["log_probs"], self.columns[0]
