@@ -60,7 +60,7 @@ def position(index: int, shape: tuple[int, ...]) -> str:
 
 
 def is_sparse(values: ArrayLike) -> bool:
-    return _is_sparse(type(values))
+    return _is_sparse(values.__class__)
 
 
 @functools.lru_cache(maxsize=256)
@@ -158,8 +158,8 @@ def _packed(values: list | tuple) -> np.ndarray | None:
 
     def pack(items: list | tuple) -> np.ndarray:
         if nested:
-            packed = b"".join(itertools.starmap(struct.Struct(f"{shape[1]}{code}").pack, items))
-            return np.frombuffer(packed, _UNPACKED[code]).reshape(-1, shape[1])
+            packed = b"".join(itertools.starmap(struct.Struct(f"{shape[-1]}{code}").pack, items))
+            return np.frombuffer(packed, _UNPACKED[code]).reshape(-1, shape[-1])
         return np.frombuffer(struct.Struct(f"{len(items)}{code}").pack(*items), _UNPACKED[code])
 
     try:

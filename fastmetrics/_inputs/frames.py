@@ -31,12 +31,12 @@ def _libraries(kind: type) -> tuple[str | None, str | None]:
 
 
 def is_column(values: Any) -> bool:
-    return _libraries(type(values))[0] is not None
+    return _libraries(values.__class__)[0] is not None
 
 
 def holds_numbers(values: Any) -> bool:
     """Whether it is a column of bools, integers or floats."""
-    library = _libraries(type(values))[0]
+    library = _libraries(values.__class__)[0]
     if library == "pandas":
         return values.dtype.kind in "biuf"
     if library == "polars":
@@ -46,7 +46,7 @@ def holds_numbers(values: Any) -> bool:
 
 def named_columns(values: Any) -> list[tuple[Any, Any]] | None:
     """The (name, column) pairs of a table. None for anything else."""
-    library = _libraries(type(values))[1]
+    library = _libraries(values.__class__)[1]
     if library == "pandas":
         return list(values.items())
     if library == "polars":
@@ -56,7 +56,7 @@ def named_columns(values: Any) -> list[tuple[Any, Any]] | None:
 
 def _unwrapped(values: Any, name: str) -> tuple[str | None, Any]:
     """A column's library and the object that holds its data, once that is known to have no nulls."""
-    library = _libraries(type(values))[0]
+    library = _libraries(values.__class__)[0]
     if library == "pandas" and not isinstance(values.dtype, np.dtype):  # else a null is a NaN or None, seen later
         values = getattr(values, "array", values)
         if np.count_nonzero(nulls := np.asarray(values.isna())):
@@ -82,7 +82,7 @@ def pieces_of(column: Any, name: str) -> list[np.ndarray]:
 
 def dictionary_of(values: Any, name: str) -> Dictionary | None:
     """A categorical or text column as codes, by its library's own hashing. None for anything else."""
-    library = _libraries(type(values))[0]
+    library = _libraries(values.__class__)[0]
     if library is None:
         columns = named_columns(values)
         return dictionary_of(columns[0][1], name) if columns and len(columns) == 1 else None
