@@ -86,7 +86,7 @@ sample_weight : array-like of shape (n,), optional
 rng : int or numpy.random.Generator, optional
     One seed gives the same result on any number of threads.""",
     "bins": """n_bins : int, default 10
-    At most this many; empty bins are left out.
+    Up to 100,000. Empty bins are left out.
 strategy : {"quantile", "uniform"}
     Bins of about equal weight, which suit rare positives, or of equal width. Equal scores share a bin.""",
     "report_groups": """groups : array-like of shape (n,), or a list, dict or dataframe of them, optional

@@ -124,6 +124,21 @@ def test_roots_whose_squares_leave_float64(rng, exponent, size):
     assert fm.gaussian_log_likelihood(errors * unit, zeros) == approx(want, rel=1e-13)
 
 
+@pytest.mark.parametrize(
+    ("errors", "weights", "want"),
+    [
+        ([1e200, 1], [0, 1], 1),
+        ([1, 1e-200], [0, 1], 1e-200),
+        ([1e20, 7e20], [1e250] * 2, 5e20),
+        ([1, 7], [1e-290] * 2, 5),
+    ],
+)
+def test_roots_with_extreme_weights(errors, weights, want):
+    assert fm.root_mean_squared_error(errors, [0, 0], sample_weight=weights) == approx(want, rel=1e-15, abs=0)
+    with pytest.raises(ValueError, match="NaN at position 0"):
+        fm.root_mean_squared_error([np.nan, errors[1]], [0, 0], sample_weight=weights)
+
+
 def test_each_output_has_its_own_range():
     sizes = [1e-200, 0.0, 1.0, 1e200]
     found = fm.root_mean_squared_error([sizes] * 3, np.zeros((3, 4)), multioutput="raw_values")

@@ -62,6 +62,8 @@ def test_lists_of_rows(rng):
     many = rng.random((2, 30_001, 3))
     assert fm.mean_absolute_error(*many.tolist()) == fm.mean_absolute_error(*many)
     zeros = np.zeros((2, 2))
+    with pytest.raises(ValueError, match="y_true is ragged"):  # as many values in all as three rows of two
+        fm.mean_absolute_error([[1.0, 2.0], [3.0], [4.0, 5.0, 6.0]], np.zeros((3, 2)))
     for rows in ([[1, 2], (3, 4)], [[1, 2], [3.0, 4]], [[1.0, 2], np.array([3, 4])], ((True, 2), [3, 4])):
         assert fm.mean_absolute_error(rows, zeros, multioutput="raw_values").tolist() == [2, 3]
     for last in ([3], [3, 4, 5], 3, {3, 4}, b"ab"):
@@ -69,6 +71,16 @@ def test_lists_of_rows(rng):
             fm.mean_absolute_error([[1, 2], last], zeros)
     with pytest.raises(ValueError, match="masked"):
         fm.mean_absolute_error([[1.0, 2.0], np.ma.array([3.0, 4.0], mask=[0, 1])], zeros)
+
+
+def test_numpy_scalars_among_python_numbers():
+    assert fm.max_error([300, np.int8(7), np.float16(6e4), np.float16(6e4)], [0] * 4) == 6e4
+    for values in ([1.0, np.complex128(1 + 5j)], [[1.0, 2.0], [3.0, np.complex128(1 + 5j)]]):
+        with pytest.raises(TypeError, match="y_true must hold real numbers"):
+            fm.mean_absolute_error(values, np.zeros(np.shape(values)))
+    for first in (1, 1.0):
+        with pytest.raises(ValueError, match=r"y_true\[1\] has a masked entry"):
+            fm.mean_absolute_error([first, np.ma.masked], [0, 0])
 
 
 def test_polars_integers_of_128_bits():

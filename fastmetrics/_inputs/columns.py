@@ -5,7 +5,6 @@ import functools
 import itertools
 import math
 import numbers as abstract
-import struct
 import sys
 from collections.abc import Callable
 from decimal import Decimal
@@ -17,14 +16,13 @@ from numpy.typing import DTypeLike
 from .._kernels.codes import take
 from .._runtime.threads import for_each, spans
 from .frames import is_column, missing, named_columns, pieces_of
+from .lists import plain_numbers
 
 ArrayLike: TypeAlias = Any  # lists, arrays, tensors and dataframe columns have no common type
 
 FLOAT32, FLOAT64, INT64, UINT64 = map(np.dtype, (np.float32, np.float64, np.int64, np.uint64))
 EVERYTHING = slice(None)
 _WORTH_VIEWING = 1 << 16  # rows; fewer are quicker to copy than to read piece by piece
-_PACKED, _UNPACKED, _PACKED_AT_ONCE = {float: "d", int: "q"}, {"d": FLOAT64, "q": INT64}, 4096
-_ROWS = frozenset((list, tuple))
 _TAKEN = (FLOAT64, FLOAT32, np.dtype(np.int8))
 
 
@@ -143,48 +141,17 @@ def _one_numpy_dtype(table: Any) -> bool:
     return len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)
 
 
-def _hides_more_than_values(row: Any) -> bool:
+def _hides_more_than_values(kind: type) -> bool:
     """A mask, which NumPy would drop, or a tensor's gradient, at which it would fail."""
-    return hasattr(type(row), "detach") or (hasattr(type(row), "mask") and isinstance(row, np.ndarray))
-
-
-def _packed(values: list | tuple) -> np.ndarray | None:
-    """Python's own floats or ints, flat or in rows. Twice as quick as NumPy, which first looks for a dtype."""
-    nested = type(values[0]) in _ROWS and len(values[0]) > 0
-    code = _PACKED.get(type(values[0][0] if nested else values[0]))
-    if code is None or (nested and not _ROWS.issuperset(map(type, values))):
-        return None
-    shape = (len(values), len(values[0])) if nested else (len(values),)
-
-    def pack(items: list | tuple) -> np.ndarray:
-        if nested:
-            packed = b"".join(itertools.starmap(struct.Struct(f"{shape[-1]}{code}").pack, items))
-            return np.frombuffer(packed, _UNPACKED[code]).reshape(-1, shape[-1])
-        return np.frombuffer(struct.Struct(f"{len(items)}{code}").pack(*items), _UNPACKED[code])
-
-    try:
-        if math.prod(shape) <= _WORTH_VIEWING:
-            array = pack(values)
-        else:  # each object is touched several times, so they go in stretches that fit in the cache
-            array = np.empty(shape, _UNPACKED[code])
-            for some in spans(len(values), _PACKED_AT_ONCE):
-                array[some] = pack(values[some])
-    except (struct.error, TypeError):
-        return None
-    return array if code == "q" or -(2.0**53) < array.min() <= array.max() < 2.0**53 else None
+    return hasattr(kind, "detach") or (hasattr(kind, "mask") and issubclass(kind, np.ndarray))
 
 
 def _from_sequence(values: list | tuple, name: str) -> np.ndarray:
-    if values and (packed := _packed(values)) is not None:
-        return packed
-    if (
-        values
-        and hasattr(values[0], "__len__")
-        and hasattr(values[0], "shape")
-        and any(map(_hides_more_than_values, values))
-    ):
+    if values and (plain := plain_numbers(values)) is not None:
+        return plain
+    if hiding := set(filter(_hides_more_than_values, set(map(type, values)))):
         values = [
-            np.asarray(as_column(row[None], f"{name}[{i}]"))[0] if _hides_more_than_values(row) else row
+            np.asarray(as_column(row[None], f"{name}[{i}]"))[0] if type(row) in hiding else row
             for i, row in enumerate(values)
         ]
     try:

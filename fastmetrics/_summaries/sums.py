@@ -70,18 +70,30 @@ class Squares(Summary):
         self._plain, self._scaled = plain, scaled
 
     @classmethod
-    def of(cls, term: Compiled, _: Any, *blocks: Any) -> tuple["Squares", bool]:
-        plain, finite = Sums.of(term, 1.0, *blocks)
-        totals = plain.totals
-        if finite and 1 / cls._LARGEST < totals.min() <= totals.max() < cls._LARGEST:
+    def of(
+        cls, term: Compiled, _: Any, truth: Array, prediction: Array, weights: Array | None, bounds: Array
+    ) -> tuple["Squares", bool]:
+        def summed(scale: float) -> tuple[Sums, bool]:
+            return Sums.of(term, scale, truth, prediction, weights, bounds)
+
+        plain, finite = summed(1.0)
+        if finite and 1 / cls._LARGEST < plain.totals.min() <= plain.totals.max() < cls._LARGEST:
             return cls(plain, None), True
-        scaled, sides = np.zeros((2, *totals.shape)), (totals < 1 / cls._LARGEST, ~(totals < cls._LARGEST))
-        for own, scale, beyond in zip(scaled, cls._SCALES, sides, strict=True):
+        if not finite and not summed(min(cls._SCALES))[1]:
+            return cls(plain, None), False
+        if weights is not None and not weights.all():  # no weight times a square that overflows would be NaN
+            truth, prediction = (frozen(np.where(weights > 0, block, 0)) for block in (truth, prediction))
+            plain = summed(1.0)[0]
+        totals, scaled = plain.totals, np.zeros((2, *plain.totals.shape))
+        for own, scale, beyond in zip(
+            scaled, cls._SCALES, (totals < 1 / cls._LARGEST, totals > cls._LARGEST), strict=True
+        ):
             if beyond.any():
-                again = Sums.of(term, scale, *blocks)[0].totals
-                beyond &= np.isfinite(again)
+                again = summed(scale)[0].totals
+                # If the weights rather than the squares are extreme, it is the scaled squares that leave the range.
+                beyond &= (again < np.inf) & (again > plain.weight[:, None] * SMALLEST_SPREAD)
                 own[beyond], totals[beyond] = again[beyond], 0.0
-        return cls(plain, scaled), bool(np.isfinite(totals).all() and np.isfinite(plain.weight).all())
+        return cls(plain, scaled), bool(np.isfinite(totals).all())
 
     @property
     def weight(self) -> Array:
