@@ -8,6 +8,7 @@ the bytes are the array. Anything else, such as mixed types, subclasses or ragge
 import contextlib
 import functools
 import marshal
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +17,12 @@ from .._runtime.threads import spans
 _FORMAT = 2  # the last version that never refers back to an earlier item
 _HEADER_BYTES = 5  # a list's letter and its length
 _ITEMS = {float: (b"g", "<f8", np.float64), int: (b"i", "<i4", np.int64)}
-_ROWS = {list: b"[", tuple: b"("}
+_ROWS: dict[type, bytes] = {list: b"[", tuple: b"("}
 _AT_ONCE = 1 << 13  # values; a stretch is touched several times, so it should fit in the cache
 
 
 @functools.lru_cache(maxsize=64)
-def _record(kind: type, row: type | None, width: int) -> tuple[np.dtype, np.ndarray, np.ndarray]:
+def _record(kind: Any, row: Any, width: int) -> tuple[np.dtype, np.ndarray, np.ndarray]:
     """How an item or a row is written: the dtype, and the places and values of the bytes that must not vary."""
     letter, stored, _ = _ITEMS[kind]
     head = b"" if row is None else _ROWS[row] + width.to_bytes(4, "little")
@@ -40,7 +41,7 @@ def plain_numbers(values: list | tuple) -> np.ndarray | None:
     if kind is int and row is None:
         with contextlib.suppress(ValueError, TypeError):  # most labels fit in a byte, and then this is quicker still
             return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)
-    record, places, expected = _record(kind, row, width)
+    record, places, expected = _record(kind, row, width)  # type: ignore[arg-type]
     array = np.empty((len(values), width), _ITEMS[kind][2])
     for some in spans(len(values), max(_AT_ONCE // width, 1)):
         try:
