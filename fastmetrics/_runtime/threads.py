@@ -149,6 +149,7 @@ def for_each(
         for worker in workers:
             if not worker.cancel():
                 worker.exception()  # nothing may write to the caller's arrays once we have returned
+        del job.task, job.collect, job.waiting  # the pool may hold the job a while longer, but not its arrays
 
 
 @contextlib.contextmanager
