@@ -32,7 +32,7 @@ CHARTED = {
 
 
 class Result(NamedTuple):
-    case: Case
+    case: Case | str  # a sweep has only its name
     ours: float
     peers: dict[str, float]
 

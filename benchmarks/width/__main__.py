@@ -10,13 +10,13 @@ import re
 import sys
 import warnings
 from collections import defaultdict
-from typing import NamedTuple
 
 import numpy as np
 
 from tests.registry import weights
 
 from .. import publish
+from ..publish import Result
 from ..timing import best_time
 from .forms import FORMS
 from .subjects import SUBJECTS
@@ -25,16 +25,6 @@ NEGLIGIBLE, WORTH_SKIPPING = 20e-6, 2e-3  # of a peer's seconds
 FAR_BEHIND, CLOSE = 5, 1.3  # ratios: beyond the first a peer is not timed, and below the second both are timed again
 MOST_WITH_BOTH_WEIGHTINGS = 10**4  # rows; above that, the forms take turns at being weighted
 MOST_IN_EVERY_FORM = 10**7  # values in an array; a larger one is timed only as it is
-
-
-class Outcome(NamedTuple):
-    name: str
-    ours: float
-    peers: dict[str, float]
-
-    @property
-    def ratio(self):
-        return min(self.peers.values()) / self.ours
 
 
 class Contest:
@@ -60,9 +50,9 @@ class Contest:
         subject.ours(*data)
         ours = best_time(subject.ours, data)
         peers = {library: peer for library, peer in subject.peers.items() if not self._far_behind(library, size, ours)}
-        outcome = Outcome(name, ours, self._time_peers(peers, data))
+        outcome = Result(name, ours, self._time_peers(peers, data))
         if outcome.peers and outcome.ratio < CLOSE:
-            outcome = Outcome(name, best_time(subject.ours, data, 0.05), self._time_peers(peers, data, seconds=0.05))
+            outcome = Result(name, best_time(subject.ours, data, 0.05), self._time_peers(peers, data, seconds=0.05))
             print(f"Close: {outcome}", file=sys.stderr)
         if plain:
             self.plain |= {library: (size, seconds) for library, seconds in outcome.peers.items()}
@@ -96,7 +86,7 @@ def main(pattern=""):
     ranked.sort(key=lambda each: each.ratio)
     rows = [
         [
-            each.name,
+            each.case,
             publish.duration(each.ours),
             f"{min(each.peers, key=each.peers.get)} {publish.duration(min(each.peers.values()))}",
             publish.times(each.ratio),

@@ -10,7 +10,7 @@ import sklearn.metrics
 import fastmetrics as fm
 from tests import registry
 
-from ..cases import decisions, dtw, models
+from ..cases import decisions, dtw, headline, models
 from ..peers import SPECIALISTS, scikit_learn
 
 ROWS, LENGTHS = (100, 10**4, 10**6, 10**7), (16, 100, 1000, 10_000)
@@ -30,12 +30,7 @@ def _of_metric(case):
     peers = dict(SPECIALISTS.get(case.name, {})) if plain else {}
     if hasattr(sklearn.metrics, case.name):
         peers["scikit-learn"] = scikit_learn(case.name, **case.options)
-    function = partial(case.function, **case.options)
-
-    def ours(y_true, y_pred, weights=None):
-        return function(y_true, y_pred) if weights is None else function(y_true, y_pred, sample_weight=weights)
-
-    return Subject(str(case), case.data, ours, peers, case.weighted)
+    return Subject(str(case), case.data, headline.ours(case.name, **case.options), peers, case.weighted)
 
 
 def _like(case, data, name=None, sizes=ROWS):

@@ -87,7 +87,7 @@ class _TokenRows(Rows):
 
     def _blocks(self, rows: slice) -> list[slice]:
         first, last = (end * width(self.columns[0]) for end in (rows.start, rows.stop))
-        return [slice(first + block.start, first + block.stop) for block in spans(last - first, self.block_tokens)]
+        return spans(last, self.block_tokens, start=first)
 
     def _score_rows(self, rows: slice) -> tuple[Array, Array]:
         pieces = map_tasks(self.score, self._blocks(rows) or [slice(0, 0)])

@@ -172,6 +172,6 @@ def map_tasks(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Res
     return results
 
 
-def spans(length: int, size: int) -> list[slice]:
-    """Cut ``range(length)`` into slices of `size`."""
-    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+def spans(stop: int, size: int, *, start: int = 0) -> list[slice]:
+    """Cut ``range(start, stop)`` into slices of `size`."""
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]

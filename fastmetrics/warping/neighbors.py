@@ -38,10 +38,6 @@ class Neighbors(NamedTuple):
     indices: np.ndarray
 
 
-def _cut(whole: slice, size: int) -> list[slice]:
-    return [slice(whole.start + part.start, whole.start + part.stop) for part in spans(whole.stop - whole.start, size)]
-
-
 class _Nearest:
     """The best k so far. Threads share it, and what it holds in the end does not depend on their order."""
 
@@ -84,7 +80,7 @@ class _Sieve:
 
     def sketch_candidates(self, columns: slice) -> None:
         Y, scale = self.problem.Y, self.problem.terms.scale
-        blocks = _cut(columns, max(_BLOCK_VALUES // (Y.longest * Y.channels), 1))
+        blocks = spans(columns.stop, max(_BLOCK_VALUES // (Y.longest * Y.channels), 1), start=columns.start)
         for_each(lambda some: self._sketch(Y, some, scale, self.sketches[some]), blocks)
 
     def _blank_sketches(self, count: int) -> np.ndarray:
@@ -157,7 +153,8 @@ class _Sieve:
         width = min(_BLOCK_CANDIDATES, max(TASK_WORK // values, 1), share, candidates)
         most = min(min(_BLOCK_PAIRS, TASK_WORK // values) // width, _BLOCK_VALUES // values)
         height = max(min(most, max(count // (2 * threads), least // width)), 1)
-        return [(some, others) for others in _cut(columns, width) for some in _cut(rows, height)]
+        down, across = spans(rows.stop, height, start=rows.start), spans(columns.stop, width, start=columns.start)
+        return [(some, others) for others in across for some in down]
 
 
 def _trial_size(candidates: int, k: int, matrix_work: float, work: int) -> tuple[int, int]:
